@@ -1,6 +1,7 @@
 """Takes artifacts into history, and says what became of each file."""
 
 import gc
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -285,8 +286,8 @@ class Ingestion:
             document["results"] += dropped_sources(node_ids, current, messages, failed_on_all)
         # Another command's manifest may be of other SQL than this run's.
         is_own = manifest and manifest.artifact.invocation_id == artifact.invocation_id
-        tests, checksums = (
-            (manifest.compiled_tests, manifest.checksums) if manifest and is_own else ({}, {})
+        tests, codes = (
+            (manifest.compiled_tests, manifest.codes) if manifest and is_own else ({}, {})
         )
         for node_id, entry in entries_of(artifact, document).items():
             entry["compiled_code"] = entry.get("compiled_code") or tests.get(node_id)
@@ -295,8 +296,9 @@ class Ingestion:
         if way_out := unfit_catalog(run.results):
             self.progress.warn(way_out)
         for result in run.results:
-            if checksum := checksums.get(result["node_id"]):
-                result["checksum"] = checksum
+            if code := codes.get(result["node_id"]):
+                result["checksum"] = code.get("SQL") or code.get("file") or None
+                result["code"] = json.dumps(code, separators=(",", ":"))
         run.marker["manifest_generated_at"] = manifest and manifest.artifact.generated_at
         self._add_run(str(artifact.path), run)
         at = artifact.generated_at.isoformat()

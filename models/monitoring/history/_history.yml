@@ -146,6 +146,7 @@ models:
                 # Of any node, where the adapter reports them. A check's cover all of its queries.
                 bytes_processed: integer
                 bytes_billed: integer
+                code: text  # JSON: a digest of its SQL, and of each macro, var and hook that it uses
               indexes: [[load_id], [asset_id, run_at]]
 
             # A row when a period's finding is new or has changed.

@@ -1,10 +1,12 @@
 """Turns manifest.json into one row for each asset, exposure and test."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from pillars.dbt.artifacts.checks import describe_check, separate_twins
+from pillars.dbt.artifacts.code import Code, codes_of
 from pillars.dbt.artifacts.disabled import DisabledNodes
 from pillars.dbt.artifacts.files import Artifact
 from pillars.dbt.artifacts.graph import CHECK_TYPES, Edges, is_asset, package_of, reachable, type_of
@@ -38,7 +40,7 @@ class Manifest:
     parents: dict[str, list[str]]
     disabled: dict[str, Row]  # by this job's vars or target; dbt describes them only in part
     run_files: dict[str, str]  # where in target/run dbt writes the SQL that builds each asset
-    checksums: dict[str, str]  # of each model's file
+    codes: dict[str, Code]
     compiled_tests: dict[str, Any]  # dbt v2 may leave this SQL out of run_results.json
     target: Target | None
     history_schema: str | None
@@ -92,11 +94,7 @@ def read_manifest(
         parents,
         disabled,
         run_files={key: name for key in nodes if (name := _run_file(key, raw[key]))},
-        checksums={
-            key: checksum
-            for key in filter(is_asset, nodes)
-            if (checksum := text(mapping(raw[key].get("checksum")).get("checksum"), 100))
-        },
+        codes=codes_of(document, _project_vars(artifact, options)),
         compiled_tests={
             key: raw[key].get("compiled_code")
             for key in nodes
@@ -111,6 +109,17 @@ def read_manifest(
 def name_in(unique_id: str) -> str:
     """`orders`, `revenue.v2` or `shop.raw_orders`."""
     return unique_id.split(".", 2)[-1]
+
+
+def _project_vars(manifest: Artifact, options: DbtOptions | None) -> dict[str, Any] | None:
+    """A manifest holds no vars, so they are the project's, unless those were saved after it."""
+    if not options:
+        return None
+    with suppress(OSError, PillarsError):
+        file, variables = options.written_variables
+        if (options.project_folder / file).stat().st_mtime <= manifest.path.stat().st_mtime:
+            return variables
+    return None
 
 
 def _run_file(unique_id: str, node: dict[str, Any]) -> str | None:
