@@ -229,17 +229,16 @@
                 total is null as is_new,
                 'shift_points' as metric,
                 is_learned_change and in_window and status = 'pass' as is_new_normal,
-                case
-                    when bin = ''
-                    then 'too_few_rows'
-                    when is_all_null
-                    then
-                        {{
-                            pillars._text(
-                                "nulls:" ~ kwargs.column_name | trim(spec.sql.quote) | lower
-                            )
-                        }}
-                end as symptom,
+                {{
+                    pillars._column_symptom(
+                        "case when bin= '' then null when is_all_null then 'nulls' else 'distribution' end",
+                        kwargs.column_name,
+                    )
+                }}
+                as symptom,
+                bin = ''
+                or category = '(null)'
+                and {{ pillars._has_gone_null("observed", "usual") }} as is_wrong,
                 case when bin <> '' then moved end as observed,
                 case when bin <> '' then 0 * moved end as expected,
                 null as lower_bound,
@@ -277,9 +276,5 @@
             where place = 1
         ),
 
-        {{
-            pillars._learned_findings(
-                spec, "judged", {"symptom": "symptom", "is_new_normal": "is_new_normal"}
-            )
-        }}
+        {{ pillars._learned_findings(spec, "judged", ["symptom", "is_wrong", "is_new_normal"]) }}
 {% endmacro %}

@@ -131,6 +131,8 @@
                 "judged",
                 "has no rows; expected a recent one",
                 {
+                    "symptom": "'stale'",
+                    "is_wrong": "status = 'fail'",
                     "future_rows": "future_rows",
                     "max_event_time": spec.sql.timestamp.format("event_time"),
                     "max_ingested_at": spec.sql.timestamp.format("load_time"),

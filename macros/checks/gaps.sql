@@ -133,7 +133,10 @@
 
         {{
             pillars._findings(
-                spec, "judged", "has no rows dated up to now; expected some in every period"
+                spec,
+                "judged",
+                "has no rows dated up to now; expected some in every period",
+                {"is_wrong": "observed = 0"},
             )
         }}
 {% endmacro %}

@@ -185,6 +185,10 @@
                         spec.sql.timestamp.format("loaded_day"), spec.sql.date
                     ),
                     "days_late": "days_late",
+                    "symptom": "case when status is not null then {} end".format(
+                        pillars._column_symptom("'late_rows'", kwargs.get("column_name"))
+                    ),
+                    "is_wrong": "false",
                 },
             )
         }}

@@ -38,9 +38,15 @@
     {% endset %}
 
     {% set least_points = 1 if spec.min_change is none else spec.min_change %}
-    {% set nulls_symptom = pillars._text(
-        "nulls:" ~ (kwargs.get("column_name") or "") | trim(spec.sql.quote) | lower
-    ) %}
+    {% set symptom %}
+        case
+            when metric = 'row_count' then case when has_rows then 'nulls' end
+            when observed < lower_bound then metric
+            when metric = 'null_pct' then 'nulls'
+            when metric = 'empty_pct' then 'empty'
+            else metric
+        end
+    {% endset %}
     {% set min_change %}
         case
             when kind = 'presence' then 3 * sqrt(abs(expected) + 1)
@@ -257,7 +263,18 @@
         judged as (
             select
                 *,
-                case when metric = 'row_count' and has_rows then {{ nulls_symptom }} end as symptom,
+                {{ pillars._column_symptom(symptom, kwargs.get("column_name")) }} as symptom,
+                case
+                    when kind = 'presence' or observed is null
+                    then true
+                    when kind = 'rate'
+                    then {{ pillars._has_gone_null("observed", "expected") }}
+                    when kind = 'typical'
+                    then {{ pillars._is_other_unit("observed", "expected") }}
+                    {# A total also follows the count of rows, and an extreme follows one of them. #}
+                    when kind in ('total', 'own')
+                    then {{ pillars._is_other_unit("observed", "expected", 50) }}
+                end as is_wrong,
                 case
                     when metric = 'row_count'
                     then {{ pillars._text(" has no " ~ spec.measurable) }}
@@ -288,5 +305,5 @@
             from shown
         ),
 
-        {{ pillars._learned_findings(spec, "judged", {"symptom": "symptom"}) }}
+        {{ pillars._learned_findings(spec, "judged", ["symptom", "is_wrong"]) }}
 {% endmacro %}

@@ -98,6 +98,8 @@
                 "judged",
                 "",
                 {
+                    "symptom": "metric || ':' || partition_key",
+                    "is_wrong": "metric <> 'added'",
                     "baseline_key": pillars._text(baseline_key),
                     "baseline": pillars._text(tojson(baseline)),
                 },

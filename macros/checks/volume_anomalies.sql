@@ -29,6 +29,7 @@
                 *,
                 'row_count' as metric,
                 observed is null as is_new,
+                observed = 0 as is_wrong,
                 ' loaded '
                 || {{ pillars._rows_words(spec) }}
                 || ' '
@@ -49,7 +50,7 @@
                 ) as rounded
         ),
 
-        {{ pillars._learned_findings(spec, "judged") }}
+        {{ pillars._learned_findings(spec, "judged", ["is_wrong"]) }}
 {% endmacro %}
 
 {# The band as the counts that pass. #}

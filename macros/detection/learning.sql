@@ -188,8 +188,8 @@
     end
 {% endmacro %}
 
-{# The last SELECT of a learned check, from a CTE of findings with `is_dead` and `is_new`. #}
-{% macro _learned_findings(spec, source, facts={}) %}
+{# The last SELECT of a learned check, from a CTE of findings with `is_dead`, `is_new` and the columns in `facts`. #}
+{% macro _learned_findings(spec, source, facts) %}
     {% set nothing = "has no rows in the last " ~ pillars._grouped(spec.span) ~ " periods" %}
     reported as (
         select
@@ -207,5 +207,5 @@
         from {{ source }}
         where not is_dead
     )
-    {{ pillars._findings(spec, "reported", nothing, facts) }}
+    {{ pillars._findings(spec, "reported", nothing, dict(zip(facts, facts))) }}
 {% endmacro %}

@@ -120,7 +120,14 @@
             from rounded
         )
 
-        {{ pillars._findings(spec, "judged", "has no rows", {"baseline_key": pillars._text(key)}) }}
+        {{
+            pillars._findings(
+                spec,
+                "judged",
+                "has no rows",
+                {"is_wrong": "observed = 0", "baseline_key": pillars._text(key)},
+            )
+        }}
 {% endmacro %}
 
 {# `union all` and the stored totals, with a zero for now so that a group that vanished is judged. #}

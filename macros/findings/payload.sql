@@ -6,7 +6,7 @@
 {% macro _summarize(spec, query, facts, carried, room) %}
     {% set sql = spec.sql %}
     {% set pairs = [] %}
-    {% for name in "partition_key metric period_start observed expected lower_bound upper_bound status detail in_window".split() + facts %}
+    {% for name in "partition_key metric period_start observed expected lower_bound upper_bound status detail in_window symptom grade scope".split() + facts %}
         {% if name in ("observed", "expected", "lower_bound", "upper_bound") %}
             {# JSON has no NaN and no infinity. #}
             {% set value = "case when abs({0}) < 1e308 then {0} end".format(name) %}

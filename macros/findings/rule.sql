@@ -105,6 +105,11 @@
                 "judged",
                 "has no rows"
                 ~ ("; expected some" if judges_nulls else ", so there is nothing to judge"),
+                {
+                    "symptom": "case when status is not null then {} end".format(
+                        pillars._column_symptom("'failing_rows'", spec.column_words)
+                    )
+                },
                 empty_status="fail" if judges_nulls else "learning",
             )
         }}

@@ -2,9 +2,26 @@
     The last SELECT of every check. `source` is a CTE with a finding's columns, in which
     `period_start` is epoch seconds. If it has no rows, the check fails with `if_empty`, since a
     table with nothing in it is not well. `facts` maps further columns to their SQL.
+
+    Three facts say what a failing finding means, and have defaults that suit a rule about a count:
+
+    symptom    in which way the rows are bad, such as `too_few_rows` or `nulls:postcode`
+    is_wrong   that no business could explain it. Its `grade` is then `wrong`, and else `unusual`
+    is_step    that the rows do not follow from their input's. Its `scope` is then `step`, and else `table`
 #}
 {% macro _findings(spec, source, if_empty, facts={}, empty_status="fail") %}
     {% set string, double = spec.sql.string, spec.sql.double %}
+    {% set meaning = {
+        "symptom": "coalesce({}, case when observed > upper_bound then 'too_many_rows' else 'too_few_rows' end)".format(
+            facts.get("symptom", "null")
+        ),
+        "grade": "case when status is null or {} then 'wrong' else 'unusual' end".format(
+            facts.get("is_wrong", "true")
+        ),
+        "scope": "case when {} then 'step' else 'table' end".format(
+            facts.get("is_step", "false")
+        ),
+    } %}
     {{ pillars._rows_note(spec) }}
     select
         cast(
@@ -25,7 +42,40 @@
             end as {{ string }}
         ) as detail,
         coalesce(in_window, true) as in_window
-        {% for name, expression in facts.items() %}, {{ expression }} as {{ name }} {% endfor %}
+        {% for name, expression in facts.items() if name not in ("symptom", "is_wrong", "is_step") %}
+            , {{ expression }} as {{ name }}
+        {% endfor %}
+        {% for name, expression in meaning.items() %}
+            ,
+            cast(
+                case
+                    when coalesce(status, '{{ empty_status }}') in ('fail', 'warn')
+                    then {{ expression }}
+                end as {{ string }}
+            ) as {{ name }}
+        {% endfor %}
     from (select 1 as at_least_one) as one_row
     left join {{ source }} on true
+{% endmacro %}
+
+{# A symptom of one column, as in `nulls:postcode`, from SQL for its kind. #}
+{% macro _column_symptom(kind, column_name) %}
+    {% set name = (column_name or "").strip('"`') | lower %}
+    {{ return(kind ~ (" || " ~ pillars._text(":" ~ name) if name else "")) }}
+{% endmacro %}
+
+{# Whether a number is off by about ten times or more, as after a change of unit. #}
+{% macro _is_other_unit(observed, expected, times=8) %}
+    {{
+        return(
+            "({0} <> 0 and {1} <> 0 and (abs({0}) / {2} >= abs({1}) or abs({1}) / {2} >= abs({0})))".format(
+                observed, expected, times
+            )
+        )
+    }}
+{% endmacro %}
+
+{# Whether a column has gone null: nearly all of it, or much of one that is always filled. #}
+{% macro _has_gone_null(percent, usual_percent) %}
+    {{ return("({0} >= 99 or {0} >= 25 and {1} < 1)".format(percent, usual_percent)) }}
 {% endmacro %}

@@ -179,6 +179,18 @@
                     then 'too_few_rows'
                     else 'too_many_rows'
                 end as symptom,
+                is_fixed,
+                {# A fixed ratio below 1 is that of a filter, which keeps rows by chance. #}
+                row_ratio is null
+                or abs(usual_ratio - 1) < 1e-6
+                or is_fixed
+                and {{
+                    (
+                        "true"
+                        if (spec.ratio or 1) >= 1
+                        else "place > 0" if spec.sum_ratio else "false"
+                    )
+                }} as is_wrong,
                 size,
                 ratio,
                 usual_ratio
@@ -194,7 +206,9 @@
                 "reported",
                 "and " ~ other.table ~ " have no recent rows, so there is nothing to compare",
                 {
-                    "symptom": if_failing.format("symptom"),
+                    "symptom": "symptom",
+                    "is_wrong": "is_wrong",
+                    "is_step": "is_fixed",
                     "subject": if_failing.format(
                         "cast(null as {})".format(sql.string)
                         if not spec.partition_by

@@ -63,7 +63,23 @@
                     when 'row_count'
                     then 30 - 30 * row_count / nullif(count_expected, 0)
                     else -100 + score / score_limit
-                end as weight
+                end as weight,
+                case
+                    kind
+                    when 'row_count'
+                    then row_count = 0
+                    when 'duplicate_pct'
+                    then true
+                    when 'repeated_pct'
+                    then usual_score < 1
+                    when 'null_pct'
+                    then {{ pillars._has_gone_null("score", "usual_score") }}
+                    when 'typical'
+                    then score >= ln(8e0)
+                    when 'sum'
+                    then score >= ln(50e0) and total <> 0
+                    else false
+                end as would_be_wrong
             from series
             where {{ is_charted }} and not is_dead {{ sql.fence }}
         ),
@@ -80,7 +96,11 @@
                 weight < -50
                 and kind <> 'row_count'
                 and {{ sql.any.format("status = 'fail' and (weight >= -50 or kind = 'row_count')") }} {{ in_period }}
-                as is_effect
+                as is_effect,
+                {# A finding speaks for all that fails of the rows, or of its column. #}
+                {{ sql.any.format("status = 'fail' and would_be_wrong") }} over (
+                    partition by period, case when is_about_rows then 0 else column_id end
+                ) as is_wrong
             from judged
         ),
 
@@ -260,6 +280,7 @@
                         end
                         || lower(column_name)
                 end as symptom,
+                is_wrong,
                 {{ spec.subject }}
                 || {{ pillars._table_sentence(spec) }}
                 || case
@@ -293,6 +314,7 @@
                     {{ pillars._text(change.subject) }},
                     {{ change.size }},
                     '{{ change.symptom }}',
+                    true,
                     {{
                         pillars._text(
                             spec.table ~ " changed its past: " ~ change.scope ~ " " ~ change.words
@@ -307,7 +329,8 @@
                 "reported",
                 "has no rows in the last {} periods".format(pillars._grouped(spec.span)),
                 {
-                    "symptom": "case when status is null then 'too_few_rows' else symptom end",
+                    "symptom": "symptom",
+                    "is_wrong": "is_wrong",
                     "priority": "priority",
                     "subject": "subject",
                     "size": "size",

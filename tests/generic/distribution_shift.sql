@@ -7,7 +7,7 @@
                 model,
                 kwargs,
                 pillars.distribution_shift(model, **kwargs),
-                ["symptom", "is_new_normal"],
+                ["is_new_normal"],
             )
         }}
     {% endif %}

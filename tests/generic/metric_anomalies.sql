@@ -7,7 +7,6 @@
                 model,
                 kwargs,
                 pillars.metric_anomalies(model, **kwargs),
-                ["symptom"],
             )
         }}
     {% endif %}

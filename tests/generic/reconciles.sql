@@ -8,7 +8,7 @@
                 model if pillars._can_query(kwargs.get("to")) else kwargs.get("to"),
                 kwargs,
                 pillars.reconciles(model, **kwargs),
-                ["symptom", "subject", "size", "ratio", "usual_ratio"],
+                ["subject", "size", "ratio", "usual_ratio"],
             )
         }}
     {% endif %}

@@ -22,6 +22,7 @@ _FROM_RESULT = (
     "asset_id",
     "baseline_key",
 )
+_ONLY_FOR_STATE = ("grade", "scope")
 _NUMBERS = ("observed", "expected", "lower_bound", "upper_bound")
 _FAILING = ("fail", "warn")
 _CHECKS_PER_QUERY = 400
@@ -59,7 +60,8 @@ class FindingChanges:
         findings = dict(_healed(stored, result, payload)) | findings
         rows = []
         for key, finding in findings.items():
-            row = finding | {name: result.get(name) for name in _FROM_RESULT}
+            row = {name: value for name, value in finding.items() if name not in _ONLY_FOR_STATE}
+            row |= {name: result.get(name) for name in _FROM_RESULT}
             if _is_news(row, stored.get(key), any(_vouches_for(run, key[2]) for run in later)):
                 if key in stored:
                     row["run_at"] = max(

@@ -400,7 +400,7 @@ def test_an_outage_is_named(run):
 
     assert newest("null_outages", "five days") == (
         "null_pct(v) of 100 on 2024-06-04; expected about 0",
-        None,
+        "nulls:v",
     )
     assert newest("mix_outages", "five days") == ("only nulls in v on 2024-06-04", "nulls:v")
     assert newest("mixes", "vanished") == ("no rows on 2024-06-04", "too_few_rows")

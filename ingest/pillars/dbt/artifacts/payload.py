@@ -79,7 +79,7 @@ def read_payload(
     failing = [finding for finding in judged if finding["status"] in ("fail", "warn")]
     check = word(document.get("check"))
     of_periods = [finding for finding in findings if finding["period_start"]]
-    has_symptoms = check in _PERIOD_CHECKS or of_periods or any(row["symptom"] for row in failing)
+    has_symptoms = check in _PERIOD_CHECKS or bool(of_periods)
     for finding in findings:
         if finding["status"] in ("fail", "warn") and not finding["symptom"]:
             finding["symptom"] = symptom_of(finding, column_name)
@@ -162,6 +162,8 @@ def _finding(entry: dict[str, Any], scrub: Scrubber) -> Row:
         "status": word(entry.get("status")),
         "detail": scrub(entry.get("detail")),
         "symptom": text(entry.get("symptom")),
+        "grade": word(entry.get("grade")),
+        "scope": word(entry.get("scope")),
         "in_window": entry.get("in_window") is not False,
         "loaded_date": loaded and loaded.date(),
         "days_late": int(days_late) if days_late is not None and abs(days_late) < 1e9 else None,
