@@ -2,6 +2,7 @@
    string takes the type of the column, which prunes partitions. #}
 {% macro bigquery__pillars_dialect() %}
     {% set epoch = "(unix_micros(case when typeof({0}) = 'TIMESTAMP' then cast({0} as timestamp) else timestamp(cast({0} as datetime), 'UTC') end) / 1e6)" %}
+    {% set timestamp = "datetime(timestamp_micros(cast(({0}) * 1e6 as int64)), 'UTC')" %}
     {% set sql = {
         "adapters": ["bigquery"],
         "string": "string",
@@ -40,7 +41,7 @@
         "few_groups": "{0}",
         "is_date": "typeof({0}) = 'DATE'",
         "is_zoned": "typeof({0}) = 'TIMESTAMP'",
-        "timestamp": "datetime(timestamp_micros(cast(({0}) * 1e6 as int64)), 'UTC')",
+        "timestamp": timestamp,
         "to_local": "(unix_micros(timestamp(datetime(timestamp_micros(cast(({0}) * 1e6 as int64)), {1}), 'UTC')) / 1e6)",
         "to_utc": "(unix_micros(timestamp(datetime(timestamp_micros(cast(({0}) * 1e6 as int64)), 'UTC'), {1})) / 1e6)",
         "month_start": "(unix_date(date_add(date '1970-01-01', interval (({0}) - 1970 * 12) month)) * 86400e0)",
@@ -58,7 +59,7 @@
         "refuse": "cast(error({0}) as bool)",
         "type_name": "typeof({0})",
         "as_text": {
-            "array|struct|json|geography": "nullif(to_json_string({0}), 'null')",
+            "array|struct|json|geography|range": "nullif(to_json_string({0}), 'null')",
             "bytes": "to_hex({0})",
         },
         "longest_query": 1000000,
@@ -78,6 +79,15 @@
         "samples": false,
         "split_entries": "select period, entry from ({0}) as texts cross join unnest(split(profile, ',')) as entry",
         "part": "split({0}, ' ')[safe_ordinal({1})]",
+        "zoned_types": "time",
+        "in_utc": timestamp.format(epoch),
+        "newline": "'\\n'",
+        "past_the_end": "limit 1 offset 2000000000",
+        "plain_epoch": "(unix_micros(timestamp({0}, 'UTC')) / 1e6)",
+        "plus": "datetime_add({0}, interval {1} {2})",
+        "md5": "to_hex(md5({0}))",
+        "stored_columns": none,
+        "recalled_format": "cluster by asset_id, baseline_key",
     } %}
     {{ return(sql) }}
 {% endmacro %}

@@ -88,6 +88,28 @@
     split_entries(query)         from `period` and `profile`, a SELECT of `period` and each `entry` between
                                  the commas. None where history cannot be kept, and so no profile is recalled
     part(text, n)                the nth of its words, from 1
+
+    The rest is for history and the monitoring views, which a project's own dialect can leave out.
+
+    plain_epoch(value)        a quicker `epoch` for a TIMESTAMP, if there is one
+    plus(time, count, unit)   a TIMESTAMP so many hours or days later
+    zoned_types               a pattern for the types of time that `in_utc(value)` puts on UTC's wall clock
+    newline                   that character, in a form that `joined` takes as a separator
+    contains(text, part)      whether one text has the other in it
+    joined(text, separator)   an aggregate: the distinct texts, in order
+    md5(text)                 in hexadecimal
+    past_the_end              ends a query so that all of its rows are computed, and none is sent
+    stored_columns            (catalog, its name, schema's name): the columns of the history tables; none
+                              to ask the adapter
+    table_format              what follows a history table's columns
+    recalled_format           the same, for a table in which each check looks up its own past
+    add_column                (table, name and type)
+    create_index              (name, table, columns), or none
+    unless_raced(ddl)         runs it, unless another session has just made the same table
+    is_unfit                  (catalog's name): a query that has a row if it cannot hold history
+    view_comments             (catalog's name, schema's name): each view's name and comment; none if every
+                              build replaces the views
+    replace_view              (name, query), or none if dbt's own statement replaces a view in place
 #}
 {% macro default__pillars_dialect() %}
     {% set sql = {
@@ -167,6 +189,24 @@
         "samples": true,
         "split_entries": none,
         "part": "split_part({0}, ' ', {1})",
+        "plain_epoch": none,
+        "plus": "({0} + interval '{1}' {2})",
+        "zoned_types": "tz|with time zone",
+        "in_utc": "({0} at time zone 'UTC')",
+        "newline": "chr(10)",
+        "contains": "strpos({0}, {1}) > 0",
+        "joined": "string_agg(distinct {0}, {1} order by {0})",
+        "md5": "md5({0})",
+        "past_the_end": "offset 1000000000000",
+        "stored_columns": "select table_name, column_name from information_schema.columns where table_catalog = {1} and table_schema = {2} and table_name like 'pillars_stored_%'",
+        "table_format": "",
+        "recalled_format": "",
+        "add_column": "alter table {0} add column if not exists {1}",
+        "create_index": none,
+        "unless_raced": "{0}",
+        "is_unfit": none,
+        "view_comments": none,
+        "replace_view": none,
     } %}
     {{ return(sql) }}
 {% endmacro %}

@@ -31,6 +31,8 @@
         "fence": "",
         "split_entries": "select period, unnest(string_to_array(profile, ',')) as entry from ({0}) as texts",
         "row_hash": "hash({0}, {1})",
+        "view_comments": "select view_name, comment from duckdb_views() where database_name = {0} and schema_name = {1}",
+        "replace_view": "create or replace view {0} as {1}",
     } %}
     {{ return(sql) }}
 {% endmacro %}

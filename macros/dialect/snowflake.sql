@@ -52,6 +52,7 @@
         "type_name": type,
         "as_text": {
             "variant|array|object|map|geography|geometry": "nullif(to_json(cast({0} as variant)), 'null')",
+            "vector|file": none,
             "binary": "hex_encode({0})",
         },
         "longest_query": 1000000,
@@ -70,6 +71,15 @@
         "unpivot": "select period, cast(cell.value as integer) as column_id, cast(get({1}, cell.index) as varchar) as word, cast(get({2}, cell.index) as double) as number from {3}, lateral flatten(input => {0}) as cell",
         "samples": false,
         "split_entries": "select period, cast(piece.value as varchar) as entry from ({0}) as texts, lateral flatten(input => split(profile, ',')) as piece",
+        "zoned_types": "time",
+        "in_utc": timestamp.format(epoch),
+        "newline": "'\\n'",
+        "past_the_end": "limit 1 offset 2000000000",
+        "plus": "dateadd({2}, {1}, {0})",
+        "contains": "contains({0}, {1})",
+        "joined": "listagg(distinct {0}, {1}) within group (order by {0})",
+        "stored_columns": "select table_name, column_name from {0}.information_schema.columns where lower(table_schema) = lower({2}) and lower(table_name) like 'pillars_stored_%'",
+        "replace_view": "create or replace view {0} copy grants as {1}",
     } %}
     {{ return(sql) }}
 {% endmacro %}

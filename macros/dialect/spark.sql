@@ -4,13 +4,22 @@
    lateral subquery passes of its own. #}
 {% macro spark__pillars_dialect() %}
     {% set epoch = "(case when typeof({0}) = 'timestamp' then unix_micros(cast({0} as timestamp)) / 1e6 else cast(cast(cast({0} as timestamp_ntz) - timestamp_ntz '1970-01-01' as decimal(18, 6)) as double) end)" %}
+    {% set timestamp = "(timestamp_ntz '1970-01-01' + interval '1' second * ({0}))" %}
+    {# Two appends to a Parquet table share a folder of temporary files, and one would delete the other's.
+       With these options each file goes straight to its place. #}
+    {% set parquet = "using parquet options ('mapreduce.fileoutputcommitter.algorithm.version' = '2', 'mapreduce.fileoutputcommitter.cleanup.skipped' = 'true', 'mapreduce.fileoutputcommitter.marksuccessfuljobs' = 'false')" %}
     {% set sql = {
         "adapters": ["spark", "databricks"],
         "string": "string",
         "double": "double",
         "datetime": "timestamp_ntz",
         "zoned": "timestamp",
-        "type_synonyms": {"float": "real", "short": "smallint", "byte": "tinyint", "timestamp_ltz": "timestamp"},
+        "type_synonyms": {
+            "float": "real",
+            "short": "smallint",
+            "byte": "tinyint",
+            "timestamp_ltz": "timestamp",
+        },
         "quote": "`",
         "escapes": {"\\": "\\\\", "'": "\\'", "${": "$\\{"},
         "inline_rows": "(select inline(array({0}))) as {1}",
@@ -21,7 +30,7 @@
         "few_groups": "{0}",
         "is_date": "typeof({0}) = 'date'",
         "is_zoned": "typeof({0}) = 'timestamp'",
-        "timestamp": "(timestamp_ntz '1970-01-01' + interval '1' second * ({0}))",
+        "timestamp": timestamp,
         "to_local": "(unix_micros(from_utc_timestamp(timestamp_seconds({0}), {1})) / 1e6)",
         "to_utc": "(unix_micros(to_utc_timestamp(timestamp_seconds({0}), {1})) / 1e6)",
         "month_start": "(unix_date(add_months(date '1970-01-01', cast(({0}) - 1970 * 12 as int))) * 86400e0)",
@@ -53,6 +62,20 @@
         "unpivot": "select period, inline(arrays_zip({0}, {1}, {2})) as (column_id, word, number) from {3}",
         "samples": false,
         "split_entries": "select period, explode(split(profile, ',')) as entry from ({0}) as texts",
+        "zoned_types": "time",
+        "in_utc": timestamp.format(epoch),
+        "newline": "'\\n'",
+        "past_the_end": "limit 1 offset 2000000000",
+        "plain_epoch": "cast(cast({0} - timestamp_ntz '1970-01-01' as decimal(18, 6)) as double)",
+        "contains": "instr({0}, {1}) > 0",
+        "joined": "array_join(sort_array(collect_set({0})), {1})",
+        "stored_columns": none,
+        "table_format": parquet if adapter.type() == "spark" else "",
+        "add_column": "alter table {0} add columns ({1})",
     } %}
     {{ return(sql) }}
+{% endmacro %}
+
+{% macro databricks__pillars_dialect() %}
+    {{ return(pillars.spark__pillars_dialect()) }}
 {% endmacro %}

@@ -43,6 +43,12 @@
         "unpivot": "select period, column_id, word, number from {3} cross join unnest({0}, {1}, {2}) as cell (column_id, word, number)",
         "samples": false,
         "split_entries": "select period, entry from ({0}) as texts cross join unnest(split(profile, ',')) as split (entry)",
+        "plain_epoch": "to_unixtime(with_timezone({0}, 'UTC'))",
+        "joined": "array_join(array_agg(distinct {0} order by {0}), {1})",
+        "md5": "lower(to_hex(md5(to_utf8({0}))))",
+        "stored_columns": "select table_name, column_name from {0}.information_schema.columns where table_schema = lower({2}) and table_name like 'pillars_stored_%'",
+        "is_unfit": "select 1 from system.metadata.catalogs where catalog_name = lower({0}) and connector_name = 'hive'",
+        "view_comments": "select table_name, comment from system.metadata.table_comments where catalog_name = {0} and schema_name = lower({1})",
     } %}
     {{ return(sql) }}
 {% endmacro %}

@@ -9,9 +9,9 @@
     {{ return(adapter.get_relation(home.database, home.schema, node.get("alias", name))) }}
 {% endmacro %}
 
-{# Whether history is out of dbt's reach. Only for use while executing. #}
+{# Whether history is out of dbt's reach, as on any adapter whose dialect is the project's own. Only
+   for use while executing. #}
 {% macro _history_is_apart() %}
-    {% set adapters = "duckdb postgres trino spark databricks bigquery snowflake".split() %}
     {% set place = env_var("PILLARS_HISTORY_FILE", "") ~ env_var("PILLARS_HISTORY_TARGET", "") %}
-    {{ return(place != "" or target.type not in adapters) }}
+    {{ return(place != "" or pillars[target.type ~ "__pillars_dialect"] is undefined) }}
 {% endmacro %}

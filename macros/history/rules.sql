@@ -3,7 +3,7 @@
 {# The markers whose rows exist: the first for each invocation and kind of file. One that is dated after
    it was stored would hide every later run. #}
 {% macro _counted_loads(loads) %}
-    {% set plus = adapter.dispatch("views_dialect", "pillars")().plus %}
+    {% set plus = pillars._dialect().plus %}
     select *
     from
         (

@@ -1,12 +1,11 @@
 {# The statements that give one history table the columns of `history`, the format in _history.yml.
    `existing` lists the columns that it has, if any. `pillars ingest` runs this macro too. #}
 {% macro _history_table_changes(history, name, relation, existing, file_format=none) %}
-    {% set types = pillars._dialect() %}
-    {% set sql = adapter.dispatch("views_dialect", "pillars")() %}
+    {% set sql = pillars._dialect() %}
     {% set table = history.tables[name] %}
     {% set missing, statements = [], [] %}
     {% for column, kind in table.columns.items() if column not in existing %}
-        {% do missing.append(column ~ " " ~ types[history.types[kind]]) %}
+        {% do missing.append(column ~ " " ~ sql[history.types[kind]]) %}
     {% endfor %}
     {% if existing %}
         {% for column in missing %}

@@ -53,7 +53,7 @@
 
 {% macro _replace_view(statement_name, fingerprint=none) %}
     {% set view = this.incorporate(type="view") %}
-    {% set sql = adapter.dispatch("views_dialect", "pillars")() %}
+    {% set sql = pillars._dialect() %}
     {% set template = sql.replace_view %}
     {% set comment = fingerprint or "Built by Pillars" %}
     {% call statement(statement_name) %}
@@ -100,7 +100,7 @@
 
 {# The comments on this schema's views, by name. They are read once, and kept with dbt's graph. #}
 {% macro _view_comments() %}
-    {% set query = adapter.dispatch("views_dialect", "pillars")().view_comments %}
+    {% set query = pillars._dialect().view_comments %}
     {% if not query %} {{ return({}) }} {% endif %}
     {% set key = ["pillars", invocation_id, this.database, this.schema] | join(" ") %}
     {% if key not in graph %}

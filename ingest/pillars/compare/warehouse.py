@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
-from pillars.compare.dialects import DIALECTS
 from pillars.dbt.connection import load_profile
 from pillars.dbt.options import DbtOptions
 from pillars.history.location import Location
@@ -71,10 +70,10 @@ class Rows:
 class Warehouse:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self.dialect = DIALECTS[writer.adapter_type]
+        self.dialect = writer  # for the SQL that differs between databases
 
     def query(self, sql: str) -> list[Any]:
-        return self._writer.run(self.dialect.prefix + sql)[1]
+        return self._writer.run(self.dialect.before_reading + sql)[1]
 
     def measure(self, rows: Rows, measures: Mapping[Key, str]) -> dict[Key, Any]:
         """These aggregates over the rows, in one scan unless there are very many."""
@@ -86,19 +85,11 @@ class Warehouse:
 
     def names_in(self, database: str, schema: str) -> set[str]:
         """Those of a schema's tables and views, in lower case."""
-        if not self.dialect.relations:
-            return {name.lower() for name in self._writer.tables(Location(database, schema))}
-        sql = self.dialect.relations.format(schema=self.literal(schema.lower()))
-        return {name.lower() for (name,) in self.query(sql)}
+        return {name.lower() for name in self._writer.all_tables(Location(database, schema))}
 
     def rows_of(self, relation: str) -> Rows:
-        query = self.dialect.columns
-        columns = (
-            self.query(query.format(relation=relation, literal=self.literal(relation)))
-            if query
-            else self._writer.describe(f"select * from {relation} where false limit 0")
-        )
-        return Rows(relation, tuple(self._column(name, type) for name, type, *_ in columns))
+        columns = self._writer.columns_in(relation)
+        return Rows(relation, tuple(self._column(name, type) for name, type in columns))
 
     def literal(self, value: object) -> str:
         return self._writer.literal(value)
@@ -139,14 +130,14 @@ class Warehouse:
         sql, lower = self.quoted(name), type.lower()
         kinds = (kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, lower))
         kind: Kind = next(kinds, "other")
-        if kind == "timestamp" and re.fullmatch(self.dialect.zoned, lower):
-            sql = self.dialect.utc.format(sql)
+        if kind == "timestamp" and re.fullmatch(self.dialect.zoned_type, lower):
+            sql = self.dialect.in_utc.format(sql)
         elif lower == "numeric":  # with no fixed scale, 1.5 and 1.50 are written differently
             sql = self.dialect.decimal.format(sql, 9)
         elif kind == "other":
-            forms = [form for key, form in self.dialect.as_text.items() if re.match(key, lower)]
-            form = forms[0] if forms else self.text("{0}")
-            return Column(name, type, kind if form else "unreadable", (form or "{0}").format(sql))
+            if not (form := self.dialect.text_form(lower)):
+                return Column(name, type, "unreadable", sql)
+            sql = self.text(form.format(sql))
         return Column(name, type, kind, sql)
 
 

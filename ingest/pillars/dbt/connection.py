@@ -15,12 +15,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pillars.dbt import package
 from pillars.dbt.options import DbtOptions
 from pillars.dbt.runtime import dbt_runtime, reason_of
 from pillars.errors import PillarsError
 from pillars.text.durations import seconds_in
 
-SUPPORTED_ADAPTERS = ("duckdb", "postgres", "trino", "spark", "databricks", "bigquery", "snowflake")
 DEFAULT_LOCK_WAIT = "30 seconds"
 # dbt-duckdb keeps one database for the whole process, so threads take turns.
 _ONE_DUCKDB = threading.RLock()
@@ -54,7 +54,7 @@ def load_profile(options: DbtOptions, advice: str = "") -> Any:
             profile = Profile.render(ProfileRenderer(options.variables), name, None, options.target)
         except Exception as error:
             raise PillarsError(_profile_problem(error, str(profiles), advice)) from error
-    if profile.credentials.type not in SUPPORTED_ADAPTERS:
+    if profile.credentials.type not in package.adapters():
         raise PillarsError(_unsupported(profile.credentials.type, advice))
     return profile
 
@@ -188,7 +188,7 @@ def _profile_problem(error: Exception, path: str, advice: str) -> str:
     _, missing, rest = reason.partition("Could not find adapter type ")
     if missing:
         adapter = rest.partition("!")[0]
-        if adapter not in SUPPORTED_ADAPTERS:
+        if adapter not in package.adapters():
             return _unsupported(adapter, advice)
         ways = filter(None, [f"pip install 'dbt-pillars[{adapter}]'", advice])
         return f"The {adapter} adapter is not installed: {', or '.join(ways)}."
@@ -207,6 +207,6 @@ def _profile_problem(error: Exception, path: str, advice: str) -> str:
 
 def _unsupported(adapter: str, advice: str) -> str:
     return (
-        "The command runs on DuckDB, Postgres, Trino, Spark, Databricks, BigQuery and Snowflake, "
+        f"The command runs on {', '.join(package.adapters())}, "
         f"but this profile uses {adapter}: {advice or 'this command needs one of those'}."
     )

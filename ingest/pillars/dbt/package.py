@@ -32,6 +32,14 @@ def dialect(adapter_type: str) -> dict[str, Any]:
     return dict(call_macro("dialect/dialect.sql", "_dialect", adapter_type=adapter_type))
 
 
+def adapters() -> list[str]:
+    """Those for which the package has a dialect. The command has a writer for each."""
+    names = (name.partition("__") for name in _sources(_ALL_FILES))
+    return sorted(
+        {adapter for adapter, _, name in names if name == "pillars_dialect"} - {"default"}
+    )
+
+
 class Context:
     """As much of dbt's context as the shared macros use, and any further `names`."""
 
@@ -54,8 +62,7 @@ class Context:
         return str(_compiled(source).render(self.names | names))
 
     def _dispatch(self, macro: str, _package: str) -> Callable[..., Any]:
-        family = "spark" if self._adapter_type == "databricks" else self._adapter_type
-        own = f"{family}__{macro}"
+        own = f"{self._adapter_type}__{macro}"
         return self[own if own in _sources(_ALL_FILES) else f"default__{macro}"]
 
 

@@ -95,7 +95,7 @@ class History:
         return self.writer.literal(value)
 
     def fragment(self, name: str, *arguments: str) -> str:
-        """SQL that differs between databases, from macros/dialect/views.sql."""
+        """SQL that differs between databases, from macros/dialect/."""
         return self.compiler.render(f"{{{{ pillars._view_dialect().{name} }}}}").format(*arguments)
 
     def execute(self, sql: str) -> None:

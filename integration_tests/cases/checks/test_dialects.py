@@ -3,9 +3,12 @@
 import re
 
 import pytest
+import yaml
 
 from harness.descended_adapter import use_goose
 from harness.project import REPOSITORY
+from pillars.dbt import package
+from pillars.history.writers import WRITERS
 
 CHECKS = {path.stem for path in (REPOSITORY / "tests/generic").glob("*.sql")}
 SELF_TEST = ("run-operation", "pillars.self_test")
@@ -61,3 +64,9 @@ def test_an_adapter_gets_its_projects_dialect_and_never_its_parents(new_project)
     own = {"adapters": ["goose"], "grouped": "'just ' || {0}"}
     project.write("macros/dialect.sql", DIALECT % ("goose", own))
     assert "orders has just 1 row; expected at least 2" in run("dbt", "test").output
+
+
+def test_each_dialect_has_a_writer_and_gets_the_views():
+    enabled = yaml.safe_load((REPOSITORY / "dbt_project.yml").read_text())["models"]["pillars"]
+    named = re.findall(r"'([a-z]+)'", enabled["+enabled"])
+    assert package.adapters() == sorted(WRITERS) == sorted(named)

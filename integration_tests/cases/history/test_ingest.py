@@ -196,7 +196,7 @@ def with_output(project, folder, output):
 @pytest.mark.parametrize(
     ("output", "cause"),
     [
-        ({"type": "redshift"}, "and Snowflake, but this profile uses redshift"),
+        ({"type": "redshift"}, "spark, trino, but this profile uses redshift"),
         ({"type": "snowflake"}, "pip install 'dbt-pillars[snowflake]', or keep history apart"),
         ({"type": "duckdb"}, "in memory"),
         ({"type": "duckdb", "path": "{{ env_var('NOT_SET') }}"}, "NOT_SET"),

@@ -1,30 +1,20 @@
-"""What differs between databases. No writer imports its driver until dbt's adapter has."""
+"""One class for each database. No writer imports its driver until dbt's adapter has."""
 
+import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from pillars.dbt.connection import connect
 from pillars.dbt.options import DbtOptions
 from pillars.history.writers.base import Writer
-from pillars.history.writers.bigquery import BigQueryWriter
-from pillars.history.writers.duckdb import DuckDBWriter
-from pillars.history.writers.postgres import PostgresWriter
-from pillars.history.writers.snowflake import SnowflakeWriter
-from pillars.history.writers.spark import DatabricksWriter, SparkWriter
-from pillars.history.writers.trino import TrinoWriter
 
 WRITERS: dict[str, type[Writer]] = {
-    writer.adapter_type: writer
-    for writer in (
-        BigQueryWriter,
-        DatabricksWriter,
-        DuckDBWriter,
-        PostgresWriter,
-        SnowflakeWriter,
-        SparkWriter,
-        TrinoWriter,
-    )
+    found.adapter_type: found
+    for module in pkgutil.iter_modules(__path__)
+    for found in vars(import_module(f"{__name__}.{module.name}")).values()
+    if isinstance(found, type) and hasattr(found, "adapter_type")
 }
 
 

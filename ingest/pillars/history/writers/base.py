@@ -73,6 +73,15 @@ class Writer:
     # The `Commented` of a schema. {database} and {schema} are literals in lower case.
     comments_query: str
 
+    # To compare rows: a 64-bit hash of a list of `hashed` values, and a sum that cannot overflow.
+    hash: str
+    hashed = "{0}"
+    sum_of_hashes = "sum({0})"
+    zoned_type = r".*with time zone"  # the types of time that `in_utc` takes
+    in_utc = "timezone('UTC', {0})"
+    decimal = "cast({0} as decimal(38, {1}))"  # with {1} decimal places
+    before_reading = ""  # statements to send with each query of the project's tables
+
     def __init__(self, handle: Any, credentials: Any) -> None:
         self.handle = handle
         self.credentials = credentials
@@ -89,6 +98,15 @@ class Writer:
     def describe(self, sql: str) -> list[tuple[str, str]]:
         """A query's column names, each with its type."""
         return [(column[0], self._type_name(column)) for column in self._ask(sql)[0]]
+
+    def columns_in(self, relation: str) -> list[tuple[str, str]]:
+        """A table's or view's column names, each with its type in full."""
+        return self.describe(f"select * from {relation} where false limit 0")
+
+    def text_form(self, column_type: str) -> str | None:
+        """What readies a value {0} of this type for a cast to text, or None if nothing can."""
+        forms = self.dialect["as_text"].items()
+        return next((form for types, form in forms if re.match(types, column_type)), "{0}")
 
     def _ask(self, sql: str) -> tuple[Sequence[Any], list[Any]]:
         try:
@@ -170,6 +188,10 @@ class Writer:
         """The names of the schema's tables and views."""
         rows = self.run(f"select table_name from {self._listed('tables', location)}")[1]
         return [name for (name,) in rows]
+
+    def all_tables(self, location: Location) -> list[str]:
+        """With any that information_schema hides: materialized views, and those of other roles."""
+        return self.tables(location)
 
     def _listed(self, view: str, location: Location) -> str:
         return (

@@ -12,6 +12,12 @@ class BigQueryWriter(Writer):
     adapter_type = "bigquery"
     unpacked = "unnest(json_query_array({0})) as fields"
     field = "json_value(fields, '$[{0}]')"
+    hash = "farm_fingerprint(to_json_string([{0}]))"
+    hashed = "cast({0} as string)"
+    sum_of_hashes = "sum(cast({0} as numeric))"
+    zoned_type = "timestamp"
+    in_utc = "datetime({0}, 'UTC')"
+    decimal = "cast({0} as bignumeric)"
 
     def _fetch(self, sql: str) -> tuple[Sequence[Any], list[Any]]:
         settings = import_module("google.cloud.bigquery").QueryJobConfig()

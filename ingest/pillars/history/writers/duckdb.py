@@ -20,6 +20,7 @@ _FEW_ROWS = 20
 
 class DuckDBWriter(TransactionalWriter):
     adapter_type = "duckdb"
+    hash = "hash(hash({0}))"  # the inner one mixes its last value too little for a sum
     comments_query = """
         select * from (
             select database_name, schema_name, table_name, 'table' as kind, comment
@@ -28,6 +29,11 @@ class DuckDBWriter(TransactionalWriter):
             select database_name, schema_name, view_name, 'view', comment from duckdb_views()
         ) as relations
         where lower(database_name) = {database} and lower(schema_name) = {schema}"""
+
+    def columns_in(self, relation: str) -> list[tuple[str, str]]:
+        return [
+            (name, kind) for name, kind, *_ in self.run(f"describe select * from {relation}")[1]
+        ]
 
     def append(self, relation: str, columns: Mapping[str, str], rows: Rows) -> None:
         if len(rows) <= _FEW_ROWS or not self._reads_local_files():

@@ -13,6 +13,9 @@ from pillars.history.writers.transactions import TransactionalWriter
 
 class PostgresWriter(TransactionalWriter):
     adapter_type = "postgres"
+    hash = "hashtextextended(cast(row({0}) as text), 0)"
+    decimal = "trim_scale(cast({0} as numeric))"
+    before_reading = "set transaction read only; set local jit = off; "
     comments_query = """
         select current_database(), nspname, relname,
             case relkind when 'v' then 'view' when 'm' then 'materialized view'
@@ -61,6 +64,21 @@ class PostgresWriter(TransactionalWriter):
             f" where nspname = {self.literal(location.schema)} and attnum > 0 and not attisdropped"
             f" and lower(relname) in ({', '.join(map(self.literal, tables))})"
         )[1]
+
+    def columns_in(self, relation: str) -> list[tuple[str, str]]:
+        return self.run(
+            "select attname, format_type(atttypid, atttypmod) from pg_attribute"
+            f" where attrelid = cast({self.literal(relation)} as regclass)"
+            " and attnum > 0 and not attisdropped order by attnum"
+        )[1]
+
+    def all_tables(self, location: Location) -> list[str]:
+        rows = self.run(
+            "select relname from pg_class join pg_namespace on pg_namespace.oid = relnamespace"
+            f" where lower(nspname) = {self.literal(location.schema.lower())}"
+            " and relkind in ('r', 'p', 'v', 'm', 'f')"
+        )[1]
+        return [name for (name,) in rows]
 
     def _type_name(self, column: Any) -> str:
         """The driver gives a type's number."""

@@ -11,12 +11,19 @@ class SnowflakeWriter(Writer):
     adapter_type = "snowflake"
     unpacked = "table(flatten(input => parse_json({0}))) as encoded"
     field = "cast(encoded.value[{0}] as varchar)"
+    hash = "hash({0})"
+    zoned_type = "timestamp_l?tz"
+    in_utc = "cast(convert_timezone('UTC', {0}) as timestamp_ntz)"
     comments_query = """
         select table_catalog, table_schema, table_name,
             case table_type when 'VIEW' then 'view'
                 when 'MATERIALIZED VIEW' then 'materialized view' else 'table' end,
             comment
         from {catalog}information_schema.tables where lower(table_schema) = {schema}"""
+
+    def text_form(self, column_type: str) -> str | None:
+        """A check takes a variant's JSON null for a null. A comparison tells them apart."""
+        return "to_json({0})" if column_type == "variant" else super().text_form(column_type)
 
     def _type_name(self, column: Any) -> str:
         name = import_module("snowflake.connector.constants").FIELD_ID_TO_NAME[column.type_code]

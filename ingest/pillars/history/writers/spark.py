@@ -13,6 +13,11 @@ class SparkWriter(Writer):
     adapter_type = "spark"
     unpacked = "explode(from_json({0}, 'array<array<string>>')) as encoded (fields)"
     field = "fields[{0}]"
+    hash = "xxhash64(to_json(array({0})))"  # by itself, the hash would skip nulls
+    hashed = "cast({0} as string)"
+    sum_of_hashes = "sum(cast({0} as decimal(38, 0)))"
+    zoned_type = "timestamp"
+    in_utc = "(timestamp_ntz '1970-01-01' + interval '0.000001' second * unix_micros({0}))"
 
     def _fetch(self, sql: str) -> tuple[Sequence[Any], list[Any]]:
         columns, rows = super()._fetch(sql)

@@ -20,6 +20,10 @@ class TrinoWriter(Writer):
     adapter_type = "trino"
     unpacked = "unnest(cast(json_parse({0}) as array(array(varchar)))) as encoded (fields)"
     field = "fields[{1}]"
+    hash = "from_big_endian_64(xxhash64(to_utf8(array_join(array[{0}], chr(31), chr(0)))))"
+    hashed = "cast({0} as varchar)"
+    sum_of_hashes = "sum(cast({0} as decimal(38, 0)))"
+    in_utc = "cast({0} at time zone 'UTC' as timestamp(6))"
     comments_query = """
         select tables.table_catalog, tables.table_schema, tables.table_name,
             if(tables.table_type = 'VIEW', 'view', 'table') as kind, comments.comment
@@ -39,6 +43,9 @@ class TrinoWriter(Writer):
                     raise
                 time.sleep(random.uniform(0.1, 0.5 * attempt))
         return super().run(sql)
+
+    def columns_in(self, relation: str) -> list[tuple[str, str]]:
+        return [(name, kind) for name, kind, *_ in self.run(f"describe {relation}")[1]]
 
     def _catalog(self, location: Location) -> str:
         return f"{self.quoted(location.database)}."
