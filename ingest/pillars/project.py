@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from pillars.status.gate import Verdict
     from pillars.status.overview import Overview
     from pillars.status.publish import Publication
-    from pillars.suggest.progress import OnStep
     from pillars.suggest.suggestions import Suggestions
+    from pillars.text.progress import OnStep
     from pillars.why.causes import Cause
 
 AnyPath = str | PathLike[str]

@@ -14,7 +14,7 @@ import duckdb
 from benchmarks import measure
 from pillars.compare.warehouse import Warehouse
 from pillars.history.writers import WRITERS
-from pillars.why.failing_rows import FailingRows
+from pillars.status.failing_rows import FailingRows
 from pillars.why.table import examine
 
 DAYS, BAD_DAY = 60, date(2024, 3, 28)

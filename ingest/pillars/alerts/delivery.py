@@ -20,10 +20,10 @@ from pillars.alerts.webhook import SendError
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history import History, open_history, open_state
+from pillars.status.evidence import tracer
 from pillars.status.incidents import read_accepted, read_endings, read_for_alerts
 from pillars.status.reading import read_status, warn_if_replayed
 from pillars.text.clock import now
-from pillars.why.reading import tracer
 
 # Stands in for the routes in a dry run without pillars.yml.
 EVERYTHING = Route("a route without filters", is_webhook=True)

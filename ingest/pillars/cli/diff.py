@@ -45,7 +45,7 @@ def diff(
     compared, after listing the others.
     """
     from pillars.diff import formats
-    from pillars.suggest.progress import show_progress
+    from pillars.text.progress import show_progress
 
     progress = show_progress if output_format is DiffFormat.text else None
     found = Project.from_options(options).diff(*assets or [], state=state, progress=progress)

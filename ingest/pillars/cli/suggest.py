@@ -35,7 +35,7 @@ def suggest(
 ) -> None:
     """Propose tests for each source and model, and replay them over its recent past."""
     from pillars.suggest.formats import as_text
-    from pillars.suggest.progress import show_progress
+    from pillars.text.progress import show_progress
 
     suggestions = Project.from_options(options).suggest(
         *selectors or (), write=write, holidays=holidays, progress=show_progress, budget=budget

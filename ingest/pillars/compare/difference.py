@@ -16,7 +16,7 @@ from pillars.compare.breakdowns import (
 from pillars.compare.profiles import Fingerprint, Profile, profile
 from pillars.compare.segments import NULL, Breakdown, Fault, Segment, Tally, find_segment
 from pillars.compare.warehouse import Rows, Warehouse
-from pillars.suggest.names import sounds_like_key
+from pillars.text.names import sounds_like_key
 
 # From a group's rows before, after, lost and gained: its rows that could be struck, and that were.
 _VIEWS: dict[str, Callable[[float, float, float, float], Tally]] = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from pillars.dbt.artifacts.values import mapping, word
 from pillars.dbt.package import call_macro
-from pillars.suggest.names import words
+from pillars.text.names import words
 
 EVERY_COLUMN = "*"
 PRIVATE_MARKS = frozenset(["pii", "phi", "sensitive"])

@@ -8,7 +8,7 @@ from datetime import datetime, time, timedelta, timezone
 from pillars.compare.profiles import Fingerprint
 from pillars.compare.warehouse import Column, Rows, Warehouse
 from pillars.dbt.artifacts.values import moment
-from pillars.suggest.names import likeness_to_event, role_of
+from pillars.text.names import likeness_to_event, role_of
 
 CLOCK = re.compile(
     r"current_(timestamp|date)|localtimestamp|\b(now|today|getdate|\w+_timestamp)\(\)|sysdate"

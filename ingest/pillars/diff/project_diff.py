@@ -15,7 +15,7 @@ from pillars.diff.results import Diff, ModelDiff
 from pillars.errors import PillarsError
 from pillars.history.writers.base import DatabaseError
 from pillars.status.reading import selected
-from pillars.suggest.progress import OnStep, no_progress
+from pillars.text.progress import OnStep, no_progress
 
 _COMPARED = ("model", "seed")
 _NOT_BUILT = {"error": "failed", "skipped": "was skipped", "partial success": "partly failed"}

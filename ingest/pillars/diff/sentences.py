@@ -9,7 +9,7 @@ from pillars.compare import wording
 from pillars.compare.difference import Difference
 from pillars.compare.wording import listing, percent
 from pillars.diff.results import ModelDiff
-from pillars.suggest.names import sounds_like_key
+from pillars.text.names import sounds_like_key
 from pillars.text.terminal import counted
 
 _MOST_SUMS = 2

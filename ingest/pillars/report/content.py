@@ -10,10 +10,10 @@ from pillars.report.past import read_past
 from pillars.report.series import read_finding_series, read_run_series
 from pillars.status.assets import items
 from pillars.status.commands import LABELS, suggested_commands
+from pillars.status.evidence import tracer, with_rows
 from pillars.status.incidents import read_incidents
 from pillars.status.reading import read_status, warn_if_replayed
 from pillars.text.clock import now
-from pillars.why.reading import tracer, with_rows
 
 _ASSET_COLUMNS = """
     asset_id asset_name resource_type description owner pipeline_owner quality_owner

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pillars.dbt.artifacts.error_classes import classify
 from pillars.history import History, layout
 from pillars.status.assets import PILLAR_STATES, Row, items
-from pillars.why.reading import with_rows
+from pillars.status.evidence import with_rows
 
 OPEN_INCIDENTS = "pillars_open_incidents"
 PILLARS = tuple(PILLAR_STATES)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pillars.dbt.options import DbtOptions
 from pillars.history import open_state
 from pillars.status.assets import Row
+from pillars.status.evidence import tracer, with_rows
 from pillars.status.incidents import asset_ids_of, read_incidents
 from pillars.status.reading import read_checks, read_crash, read_status, selected, warn_if_replayed
-from pillars.why.reading import tracer, with_rows
 
 # Selectors that stand for more assets than this get a table, not a page each.
 MOST_EXPLAINED = 5

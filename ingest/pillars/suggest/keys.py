@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from pillars.history.writers.base import DatabaseError
-from pillars.suggest import names
 from pillars.suggest.assets import Asset
 from pillars.suggest.survey import PLAIN_NAME, ROWS_TO_TRUST_A_GUESS
 from pillars.suggest.tables import Column, Table
+from pillars.text import names
 
 _MOST_TRIED = 12
 _NEARLY_UNIQUE = 0.98  # such a column is meant to be; the replay says what is wrong with it

@@ -7,11 +7,11 @@ from datetime import timedelta
 from math import isclose
 
 from pillars.history.writers.base import DatabaseError
-from pillars.suggest import names
 from pillars.suggest.assets import Asset
 from pillars.suggest.rhythm import start_of
 from pillars.suggest.survey import PLAIN_NAME, Timeline, time_candidates
 from pillars.suggest.tables import Column, Table
+from pillars.text import names
 
 _COMPARED = {"day": 14, "week": 56, "month": 120}  # days
 _MOST_TIMES = 3

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from pillars.history.writers.base import DatabaseError, Writer
-from pillars.suggest import deadlines, keys, names
+from pillars.suggest import deadlines, keys
 from pillars.suggest.assets import Asset
 from pillars.suggest.calendar import Calendar
 from pillars.suggest.deadlines import Deadline
@@ -14,6 +14,7 @@ from pillars.suggest.main_parent import main_parent
 from pillars.suggest.rhythm import DAY, HOUR, Rhythm
 from pillars.suggest.survey import Candidate, Survey, Timeline, survey, time_candidates
 from pillars.suggest.tables import Column, Table
+from pillars.text import names
 
 TABLE_ANOMALIES = "pillars.table_anomalies"
 FRESHNESS = "pillars.freshness"

@@ -8,7 +8,6 @@ from functools import partial
 from itertools import count, groupby
 from typing import Any
 
-from pillars.suggest.progress import OnStep
 from pillars.suggest.proposals import (
     FRESHNESS,
     LATE_ARRIVALS,
@@ -20,6 +19,7 @@ from pillars.suggest.proposals import (
 )
 from pillars.suggest.tables import FIRST_ROWS
 from pillars.suggest.trial_project import Trial, TrialProject, without_trial_names
+from pillars.text.progress import OnStep
 from pillars.text.terminal import counted, one_line
 
 Finding = dict[str, Any]

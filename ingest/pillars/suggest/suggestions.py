@@ -14,7 +14,7 @@ from pillars.dbt.connection import load_profile
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history.writers import WRITERS, open_writer
-from pillars.suggest.progress import OnStep, no_progress
+from pillars.text.progress import OnStep, no_progress
 
 try:
     from pillars.suggest.assets import read_assets, selected

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pillars.history.writers.base import DatabaseError
-from pillars.suggest import names
 from pillars.suggest.assets import Asset
 from pillars.suggest.calendar import Calendar
 from pillars.suggest.rhythm import Rhythm
 from pillars.suggest.tables import Column, FirstRows, Form, Table
+from pillars.text import names
 
 _RECENT_DAYS = 84
 _DAYS_FOR_SLOW_TABLES = 400  # read only where the recent ones show too little

@@ -11,12 +11,12 @@ from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history import History, layout, open_state
 from pillars.status.assets import Row
+from pillars.status.evidence import read_failing_rows, rows_command
+from pillars.status.failing_rows import FailingRows
 from pillars.status.incidents import asset_ids_of, read_incidents
+from pillars.status.past import from_history
 from pillars.status.reading import read_checks, read_status, selected
 from pillars.text.terminal import one_line, plain
-from pillars.why.failing_rows import FailingRows
-from pillars.why.past import from_history
-from pillars.why.reading import read_failing_rows, rows_command
 from pillars.why.table import examine
 
 _MOST_CHECKS = 3  # of one asset

@@ -11,8 +11,8 @@ from pillars.compare.segments import Breakdown, Fault, Segment, find_segment, is
 from pillars.compare.warehouse import Column, Rows, Warehouse
 from pillars.compare.wording import listing, number, percent
 from pillars.diff.allowances import time_columns
-from pillars.suggest.names import sounds_like_key
-from pillars.why.failing_rows import FailingRows, Stretch
+from pillars.status.failing_rows import FailingRows, Stretch
+from pillars.text.names import sounds_like_key
 from pillars.why.periods import BAD, ROWS, Counts, Measure
 
 _USUAL_PERIODS = 8

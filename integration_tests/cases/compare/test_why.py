@@ -11,7 +11,7 @@ import pillars
 from pillars.dbt.artifacts.failing_rows import describe_rows
 from pillars.dbt.artifacts.payload import read_payload
 from pillars.dbt.artifacts.secrets import Scrubber
-from pillars.why.failing_rows import FailingRows
+from pillars.status.failing_rows import FailingRows
 
 BAD_DAY = datetime(2024, 3, 28)
 NOW = "2024-03-29 06:00:00"

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from pillars.why.past import unusual_move
+from pillars.status.past import unusual_move
 
 FLIGHTS = "select * from {{ ref('routes') }} join {{ ref('stg_airports') }} using (code)"
 MODELS = {

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pillars.history import History, layout
 from pillars.state.wording import in_a_row
 from pillars.status.assets import Row
-from pillars.why.failing_rows import FailingRows
-from pillars.why.past import moved_parents
+from pillars.status.failing_rows import FailingRows
+from pillars.status.past import moved_parents
 
 _WITHOUT_ROWS = ("source_freshness", "unit_test")
 _MOST_TRACED = 10  # the newest incidents, since each takes a few queries

@@ -1,6 +1,6 @@
 import pytest
 
-from pillars.suggest import names
+from pillars.text import names
 
 
 @pytest.mark.parametrize(
