@@ -54,6 +54,17 @@ models:
     config:
       tags: [finance]
       meta: {owner: finance-data}
+    data_tests:
+      # This also shows that a bad day of payments spoils only that day here.
+      - pillars.reconciles:
+          name: revenue_adds_up
+          arguments:
+            to: ref('payments')
+            timestamp_column: paid_on
+            to_timestamp_column: paid_at
+            sum: [revenue]
+            to_sum: [amount]
+            sum_ratio: 1
     columns:
       - name: revenue
         data_tests: [not_null]
