@@ -9,6 +9,8 @@ from demo import story
 LAST_JOIN = 'left join {{ ref("stg_customers") }}'
 # Orders that have not been shipped yet have no shipment to join.
 NEW_JOIN = 'inner join {{ ref("stg_shipments") }} as sent on orders.order_id = sent.order_id\n'
+# What a CI job's environment says of the run that follows the merge.
+CI_JOB = {"GIT_COMMIT": "4f2a9c1", "BUILD_URL": "https://ci.example.com/runs/812"}
 
 
 def play(shop, folder, say=print):
@@ -27,7 +29,8 @@ def play(shop, folder, say=print):
     say(story.run(folder, "pillars", "diff", "--state", "production"))
 
     say("It is merged all the same. After the next build, `pillars why orders` says:\n")
-    story.run(folder, "pillars", "run", "--", "dbt", "build", "--select", "orders", exit_code=1)
+    build = ["dbt", "build", "--select", "orders"]
+    story.run(folder, "pillars", "run", "--", *build, exit_code=1, env=CI_JOB)
     say(story.run(folder, "pillars", "why", "orders"))
 
 

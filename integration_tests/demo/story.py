@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import tempfile
 from contextlib import closing
@@ -16,6 +17,7 @@ from harness.project import REPOSITORY
 
 SHOP = REPOSITORY / "integration_tests" / "shop"
 GENERATED = ("target", "logs", "dbt_packages", "*.duckdb", "*.duckdb.wal")
+RUN_TIME = re.compile(r'((?:generated|started|completed)_at": ")([\d-]{10}T[\d:]{8})')
 
 
 def copy_shop(folder, database):
@@ -36,25 +38,36 @@ def play(folder, database, say=print):
     _load(database, tables, datetime.min, yesterday)
     replay = json.dumps({"pillars_as_of": str(yesterday)})
     # A replay would fix the views' clock at yesterday, so it leaves them to today's build.
-    say(_build(folder, "--vars", replay, "--exclude", "package:pillars", exit_code=0))
+    say(_build(folder, "--vars", replay, "--exclude", "package:pillars", days_ago=1))
 
     say("Today's build: a partial load, a lost segment, a stale source, late rows, a broken model.")
     _load(database, tables, yesterday, now)
     say(_build(folder, exit_code=1))
 
 
-def run(folder, program, *arguments, exit_code=0):
-    done = processes.run(program, arguments, folder)
+def run(folder, program, *arguments, exit_code=0, env=None):
+    done = processes.run(program, arguments, folder, env)
     if done.code != exit_code:
         raise RuntimeError(f"{program} {arguments[0]} exited with {done.code}:\n{done.output}")
     return done.stdout
 
 
-def _build(folder, *options, exit_code):
+def _build(folder, *options, exit_code=0, days_ago=0):
     """Build and ingest, and return dbt's totals."""
     output = run(folder, "dbt", "build", *options, exit_code=exit_code)
+    _backdate(folder / "target", timedelta(days=days_ago))
     run(folder, "pillars", "ingest")
     return "  dbt build: " + output.rpartition("Done. ")[2].partition("\n")[0]
+
+
+def _backdate(target, by):
+    """dbt stamps its files with the real time, and the story needs a run that is a day old."""
+
+    def earlier(match):
+        return f"{match[1]}{datetime.fromisoformat(match[2]) - by:%Y-%m-%dT%H:%M:%S}"
+
+    for path in (target / "run_results.json", target / "manifest.json"):
+        path.write_text(RUN_TIME.sub(earlier, path.read_text()))
 
 
 def _install_package(folder):
