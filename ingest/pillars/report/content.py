@@ -6,7 +6,7 @@ from typing import Any
 
 from pillars.history import History
 from pillars.history.store import Row
-from pillars.report.past import read_past
+from pillars.report.past import MAX_ENDED, read_code_changes, read_ended
 from pillars.report.series import read_finding_series, read_run_series
 from pillars.status.assets import items
 from pillars.status.commands import LABELS, suggested_commands
@@ -18,7 +18,7 @@ from pillars.text.clock import now
 _ASSET_COLUMNS = """
     asset_id asset_name resource_type description owner pipeline_owner quality_owner
     relation_schema relation_identifier pipeline_health data_quality_status freshness_status
-    data_contract_status quality_certification pipeline_detail quality_detail freshness_detail
+    data_contract_status pipeline_detail quality_detail freshness_detail
     uncertified_reason certify_step upstream_incidents run_url last_run_at
     last_successful_run_at is_muted muted_until mute_reason config_error
 """
@@ -40,11 +40,13 @@ def read_content(history: History, project: str, days: int) -> dict[str, Any]:
     since = clock - timedelta(days=days)
     incidents = with_rows(history, read_incidents(history))
     incidents = list(map(tracer(history, status, incidents), incidents))
-    past = read_past(history, since)
+    ended = read_ended(history, since)
     checks = _checks(history)
 
     lists = "tags parent_ids loaded_by exposures"
     assets = {row["asset_id"]: _fields(row, _ASSET_COLUMNS, lists) for row in status}
+    for asset_id, change in read_code_changes(history, since).items():
+        assets.get(asset_id, {})["code"] = change
     has_run_log = any(row["resource_type"] == "pipeline" for row in status)
     series = [
         *read_finding_series(history, clock, checks, [row["detail"] for row in incidents]),
@@ -63,8 +65,8 @@ def read_content(history: History, project: str, days: int) -> dict[str, Any]:
         "as_of": as_of,
         "days": days,
         "incidents": list(map(_incident, incidents)),
-        "ended": past.ended,
-        "is_past_cut": past.is_cut,
+        "ended": ended[:MAX_ENDED],
+        "is_past_cut": len(ended) > MAX_ENDED,
         "exposures": _exposures(history),
         "assets": list(assets.values()),
     }

@@ -1,22 +1,19 @@
-"""The incidents that ended lately, from pillars_incidents."""
+"""What happened lately: the incidents that ended, and the changes to each model's code."""
 
-from dataclasses import dataclass
+import json
 from datetime import datetime
 
-from pillars.history import History
+from pillars.dbt.artifacts.code import changed_parts
+from pillars.history import History, layout
 from pillars.history.store import Row
+from pillars.status.days import and_joined
 
 MAX_ENDED = 5000
 
 
-@dataclass(frozen=True)
-class Past:
-    ended: list[Row]  # the latest first, with the column names of pillars_open_incidents
-    is_cut: bool
-
-
-def read_past(history: History, since: datetime) -> Past:
-    rows = history.rows(f"""
+def read_ended(history: History, since: datetime) -> list[Row]:
+    """The latest first, with the column names of pillars_open_incidents. One more than fit."""
+    return history.rows(f"""
         select
             asset_id as root_cause_asset_id, asset_name as root_cause_asset_name,
             resource_type, pillar, state, check_label, opened_at, resolved_at, resolution,
@@ -26,4 +23,34 @@ def read_past(history: History, since: datetime) -> Past:
         order by opened_at desc, asset_id
         limit {MAX_ENDED + 1}
     """)
-    return Past(rows[:MAX_ENDED], len(rows) > MAX_ENDED)
+
+
+def read_code_changes(history: History, since: datetime) -> dict[str, Row]:
+    """For each asset that ran twice, the last run in which its code changed, or else its first.
+
+    `parts` names what changed.
+    """
+    bound = history.literal(since)
+    rows = history.rows(f"""
+        select * from (
+            select
+                asset_id, run_at, code, git_commit, loads.run_url,
+                lag(code) over (partition by asset_id order by run_at) as earlier_code,
+                count(*) over (partition by asset_id) as runs
+            from {history.relation(layout.RESULTS)} as results
+            join {history.relation(layout.LOADS)} as loads on loads.load_id = results.load_id
+            where run_at >= {bound} and finished_at >= {bound}
+                and code is not null and outcome in ('success', 'failed')
+        ) as builds
+        where runs > 1 and (earlier_code is null or earlier_code <> code)
+        order by run_at
+    """)
+    changes: dict[str, Row] = {}
+    for row in rows:
+        asset_id = row.pop("asset_id")
+        parts = changed_parts(
+            json.loads(row.pop("earlier_code") or "{}"), json.loads(row.pop("code"))
+        )
+        if parts or asset_id not in changes:
+            changes[asset_id] = row | {"parts": and_joined(parts) if parts else None}
+    return changes

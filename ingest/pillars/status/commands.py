@@ -5,7 +5,7 @@ import shlex
 from pillars.status.assets import Row
 
 LABELS = {
-    "failing_rows": "Failing rows",
+    "failing_rows": "Rows to check",
     "why": "Why",
     "acknowledge": "Acknowledge",
     "accept": "Accept",

@@ -11,6 +11,7 @@ from datetime import datetime, timezone
 
 import typer
 
+from pillars.dbt.artifacts.private_places import MASK
 from pillars.status.ages import age
 from pillars.status.assets import PILLAR_STATES, Row, items, shortened
 from pillars.status.commands import LABELS, suggested_commands
@@ -46,23 +47,25 @@ def _overview(read: Overview) -> str:
     """A table of the assets, and then their incidents, which so end up next to the prompt."""
     rows, incidents = read.assets, read.incidents
     if not rows:
-        return "No assets are recorded yet: run `dbt build`, then `pillars ingest`."
+        return "No assets are recorded yet. Run `dbt build`, then `pillars ingest`."
     contracts = Counter(row["data_contract_status"] for row in rows)
     totals = ", ".join(f"{count:,} {state}" for state, count in contracts.items())
     by_id = {row["asset_id"]: row for row in read.everything}
     shown = incidents[:_MOST_INCIDENTS]
     closing = f"{counted(len(rows), 'asset')}: {totals}. {counted(len(incidents), 'open incident')}"
     if len(shown) < len(incidents):
-        closing += f", of which the worst {len(shown)} are shown: name an asset to see its own"
+        closing += (
+            f". The worst {len(shown)} are shown. `pillars status ASSET` shows an asset's own"
+        )
     listed = rows
     if len(rows) > _MOST_LISTED:
         wrong = [row for row in rows if row["data_contract_status"] in ("blocked", "warning")]
         listed = wrong[:_MOST_LISTED]
-        closing += f". {len(rows) - len(listed):,} assets are not listed: --format csv has them all"
+        closing += f". {len(rows) - len(listed):,} assets are not listed. --format csv lists all"
     if not any(row["checks_count"] for row in read.everything):
         closing += (
-            ". Nothing can be certified, since no asset has a test: `pillars suggest --write` adds "
-            "some, and `pillars run -- dbt build` runs them"
+            ". No asset has a test, so none can be certified. `pillars suggest --write` adds "
+            "tests, and `pillars run -- dbt build` runs them"
         )
     sections = [
         *([_table(listed)] if listed else []),
@@ -74,44 +77,43 @@ def _overview(read: Overview) -> str:
 
 def _explanation(row: Row, read: Overview) -> Iterator[str]:
     asset_id = row["asset_id"]
+    by_id = {other["asset_id"]: other for other in read.everything}
+    incidents = [incident for incident in read.incidents if asset_id in asset_ids_of(incident)]
+    said = {incident[column] for incident in incidents for column in ("detail", "next_step")}
+
+    def once(label: str, text: str | None) -> list[str]:
+        """Several columns often hold the sentence that its incident will print."""
+        lines = [] if text in said else _field(label, text)
+        said.add(text)
+        return lines
+
     owner = f", owned by {row['owner']}" if row["owner"] else ""
     yield from _heading(f"{row['asset_name']} ({row['resource_type']}{owner})")
+    checks = [check for check in read.checks if check["asset_id"] == asset_id]
     for pillar, column in PILLAR_STATES.items():
-        yield f"  {pillar.title():{_LABEL_WIDTH - 2}}{_coloured(row[column])}"
+        yield _label(pillar.title()) + _coloured(row[column])
         if pillar == "pipeline":
-            yield from _field("", row["pipeline_detail"])
+            yield from once("", row["pipeline_detail"])
             if succeeded_at := row["last_successful_run_at"]:
-                yield from _field("", f"Last success: {_minute(succeeded_at)}")
-        own = [c for c in read.checks if (c["asset_id"], c["pillar"]) == (asset_id, pillar)]
-        for check in sorted(own, key=lambda check: check["status"] == "pass"):
-            yield from _check(check)
-    yield f"  {'Contract':{_LABEL_WIDTH - 2}}{_coloured(row['data_contract_status'])}"
-    yield from _field("", row["uncertified_reason"])
-    if row["data_quality_status"] == "unknown" and row["quality_certification"] != "uncertified":
-        yield from _field(
-            "", f"By the last verdict, its quality is {row['quality_certification']}."
-        )
-    yield from _field("To certify", row["certify_step"])
+                yield from _field("", f"It last succeeded on {_minute(succeeded_at)}.")
+        for check in sorted(checks, key=lambda check: check["status"] == "pass"):
+            yield from _check(check) if check["pillar"] == pillar else ()
+    yield _label("Contract") + _coloured(row["data_contract_status"])
+    yield from once("", row["uncertified_reason"])
+    yield from once("To certify", row["certify_step"])
+    yield from once("Next step", row["next_step"])
     yield from _field("Upstream", row["upstream_incidents"])
-    for check in read.checks:
-        if check["asset_id"] == asset_id and (periods := check["unrepaired_periods"]):
-            yield from _field("Unrepaired", f"{periods} ({check['check_label']})")
-    yield from _field("Config", row["config_error"])
-
-    by_id = {other["asset_id"]: other for other in read.everything}
+    yield from _field("Wrong setting", row["config_error"])
     if row["root_cause_asset_id"] not in (None, asset_id):
         yield from _field("Root cause", " -> ".join(_chain(row, by_id)))
     if row["root_cause_asset_id"] != asset_id:
         yield from _mute(row)
-    if row["root_cause_asset_id"] != asset_id and row["next_step"] != row["certify_step"]:
-        yield from _field("Next step", row["next_step"])
-    for incident in read.incidents:
-        if asset_id in asset_ids_of(incident):
-            yield ""
-            yield from _incident(incident, by_id.get(incident["root_cause_asset_id"]))
-            # Not wrapped, so that they can be copied.
-            for key, command in suggested_commands(incident).items():
-                yield f"  {LABELS[key]:{_LABEL_WIDTH - 2}}{one_line(command)}"
+    for incident in incidents:
+        yield ""
+        yield from _incident(incident, by_id.get(incident["root_cause_asset_id"]))
+        # Not wrapped, so that they can be copied.
+        for key, command in suggested_commands(incident).items():
+            yield _label(LABELS[key]) + one_line(command)
 
 
 def crash_notice(crash: Row) -> str:
@@ -143,7 +145,9 @@ def _table(rows: Sequence[Row]) -> Iterator[str]:
 def _incident(incident: Row, root: Row | None) -> Iterator[str]:
     name, since = incident["root_cause_asset_name"], _minute(incident["opened_at"])
     yield from _heading(f"{name}: {incident['pillar']} incident since {since}")
-    yield from _field("What", incident["detail"])
+    yield from _field("Problem", incident["detail"])
+    if MASK in (incident["detail"] or ""):
+        yield from _field("", f"{MASK} hides a value that may be private. The run's log has it.")
     others = (incident["affected_assets"] or "").split(", ")
     more = f" and {len(others) - _MOST_NAMED:,} more" if len(others) > _MOST_NAMED else ""
     yield from _field("Affects", ", ".join(others[:_MOST_NAMED]) + more)
@@ -155,7 +159,7 @@ def _incident(incident: Row, root: Row | None) -> Iterator[str]:
     yield from _mute(root)
     yield from _field("Next step", incident["next_step"])
     if incident["run_url"]:
-        yield f"  {'Run':{_LABEL_WIDTH - 2}}{one_line(incident['run_url'])}"
+        yield _label("Run") + one_line(incident["run_url"])
 
 
 def _mute(row: Row | None) -> Iterator[str]:
@@ -165,7 +169,7 @@ def _mute(row: Row | None) -> Iterator[str]:
 
 
 def _check(check: Row) -> Iterator[str]:
-    indent = " " * _LABEL_WIDTH
+    indent = _label("")
     name = one_line(check["check_label"] or check["check_name"])
     ran = "" if check["age_minutes"] is None else f", {age(check['age_minutes'])} ago"
     yield f"{indent}{_coloured(check['status'])}: {name}{ran}"
@@ -173,6 +177,8 @@ def _check(check: Row) -> Iterator[str]:
     if check["status"] not in ("pass", "skipped", "unknown", "outdated") or check["expected_by"]:
         for sentence in items(check["detail"]):
             yield from _wrapped(f"{indent}  ", sentence)
+    if periods := check["unrepaired_periods"]:
+        yield from _wrapped(f"{indent}  ", f"These periods were never repaired: {periods}.")
 
 
 def _chain(row: Row, by_id: dict[str, Row]) -> list[str]:
@@ -194,7 +200,11 @@ def _heading(text: str) -> Iterator[str]:
 
 
 def _field(label: str, text: str | None) -> list[str]:
-    return _wrapped(f"  {label:{_LABEL_WIDTH - 2}}", text) if text else []
+    return _wrapped(_label(label), text) if text else []
+
+
+def _label(label: str) -> str:
+    return f"  {label}".ljust(_LABEL_WIDTH)
 
 
 def _wrapped(opening: str, text: str) -> list[str]:

@@ -169,7 +169,7 @@ def test_a_standing_warning_hides_no_new_fault(route):
 @pytest.mark.parametrize("sql", ["select * from `raw`", "select * from raw where " + "x" * 1000])
 def test_sql_that_would_not_run_from_a_chat_is_only_in_the_json(route, sql):
     route.hears(incident(broken("raw", "quality", "failed"), failing_rows=sql))
-    assert not [line for line in route.messages[0].lines() if line.startswith("Failing rows")]
+    assert not [line for line in route.messages[0].lines() if line.startswith("Rows to check")]
     assert route.messages[0].document["commands"]["failing_rows"] == sql
 
 
@@ -183,7 +183,7 @@ def test_a_message_is_enough_to_act_on(route):
     ]
     assert route.messages[0].lines()[3:] == [
         "Rerun: dbt build --select source:shop.raw+",
-        "Failing rows: select * from raw where id is null",
+        "Rows to check: select * from raw where id is null",
         "Why: pillars why shop.raw",
         "Acknowledge: pillars ack shop.raw",
         "Accept: pillars accept shop.raw --check 'unique on id' --reason 'why it is expected'",

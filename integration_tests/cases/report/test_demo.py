@@ -126,10 +126,11 @@ def test_a_source_links_to_the_pipeline_that_loads_it(report, visit):
     expect(page.locator(".history .badge")).to_have_text("fixed")
 
 
-def test_a_stale_source_broke_at_its_deadline_and_was_noticed_by_the_build(report, visit):
+def test_a_stale_source_broke_when_it_fell_due_and_was_noticed_by_the_build(report, visit):
     card = visit(report, q="carrier.shipments").locator(".incident")
     broke, noticed = map(datetime.fromisoformat, card.locator("time").all_text_contents())
-    assert f"by {broke:%Y-%m-%d %H:%M}" in card.locator(".sentence").inner_text()
+    newest = broke - timedelta(hours=12)  # its warn_after
+    assert f"from {newest:%Y-%m-%d %H:%M}" in card.locator(".sentence").inner_text()
     assert noticed - broke > timedelta(hours=4)
 
 
@@ -141,8 +142,7 @@ def test_the_keyboard_reaches_an_asset_reads_its_chart_and_returns(report, visit
     expect(page.locator(".asset h1")).to_be_focused()
     chart = page.locator(".asset figure.band")
     expect(chart.locator("canvas")).to_be_visible()
-    for _ in range(page.locator(".asset :is(a[href], button):visible").count() + 1):  # all above it
-        page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
     expect(chart.locator(".readout")).to_contain_text("payments loaded")
     page.keyboard.press("ArrowLeft")
     expect(chart.locator(".readout")).to_have_text(re.compile(r"^\w+ [\d-]+: \d+, allowed from"))
@@ -187,10 +187,35 @@ def test_every_total_is_the_length_of_the_list_that_it_leads_to(report, status, 
         expect(page.locator(".assets tbody a"), address).to_have_count(total)
 
 
-def test_the_pull_request_shows_its_broken_join_before_and_after_it_is_merged(shop, tmp_path):
-    said = []
-    pull_request.play(shop, tmp_path, said.append)
-    _, diff, _, why = said
+def test_on_a_phone_the_worst_incident_and_a_tables_faulty_chart_are_on_the_first_screen(
+    report, visit
+):
+    page = visit(report, width=390)
+    expect(page.locator(".incident .sentence").first).to_be_in_viewport(ratio=1)
+    page = visit(report, width=390, asset="model.shop.payments")
+    expect(page.locator("figure.faulty")).to_be_in_viewport()
+
+
+@pytest.fixture(scope="module")
+def merged(shop, tmp_path_factory):
+    """A copy of the shop after its pull request, and what was printed on the way."""
+    folder, said = tmp_path_factory.mktemp("merged"), []
+    pull_request.play(shop, folder, said.append)
+    story.run(folder, "pillars", "report")
+    return folder, said
+
+
+def test_after_the_pull_request_a_page_says_whether_its_sql_changed(merged, visit):
+    report = merged[0] / "pillars-report.html"
+    code = visit(report, asset="model.shop.orders").locator(".code")
+    expect(code).to_have_text(re.compile("Its SQL changed in the run of .* in commit 4f2a9c1"))
+    expect(code.get_by_role("link")).to_have_attribute("href", pull_request.CI_JOB["BUILD_URL"])
+    code = visit(report, asset="model.shop.payments").locator(".code")
+    expect(code).to_contain_text("Its SQL did not change in its 2 runs")
+
+
+def test_the_pull_request_shows_its_broken_join_before_and_after_it_is_merged(merged):
+    _, diff, _, why = merged[1]
     assert re.match(r"orders \(SQL changed\): [\d.]+% fewer rows", diff)
     assert "all of the lost rows have ordered_at from " in diff
     assert "the exposure trading_dashboard (finance-data)" in diff

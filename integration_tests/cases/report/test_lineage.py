@@ -37,9 +37,9 @@ def test_an_exposure_has_a_verdict_an_owner_and_the_incidents_behind_it(write, v
     page = visit(write(assets, exposures=[board], incidents=incidents))
     page.locator(".incident").get_by_role("link", name="board").click()
     shown = page.locator(".exposure")
-    expect(shown.locator(".verdict")).to_contain_text("blockedDo not rely on it")
+    expect(shown.locator(".verdict")).to_contain_text("blockedA table upstream is blocked")
     expect(shown.locator(".verdict a")).to_have_text(["loader"])
-    expect(shown.locator(".facts").first).to_contain_text("Ownerfinance")
+    expect(shown.locator(".details .facts")).to_contain_text("Ownerfinance")
     expect(shown.locator(".incident h3")).to_have_text(["loader"])
     assert shown.locator(".node .badge").all_text_contents() == [
         *("failed", "failed", "stale", "blocked")
@@ -48,7 +48,7 @@ def test_an_exposure_has_a_verdict_an_owner_and_the_incidents_behind_it(write, v
 
     shown.locator(".node", has_text="shop.raw").click()
     page.locator(".asset .facts div", has_text="Loaded by").get_by_role("link").click()
-    expect(page.locator(".asset > .facts")).to_have_text("Loadsshop.raw")
+    expect(page.locator(".details > .facts")).to_have_text("Loadsshop.raw")
 
 
 def related(focus, parents):

@@ -150,18 +150,43 @@ def test_a_wide_band_does_not_flatten_the_line(write, visit, observed, lower, up
 
 
 @pytest.mark.parametrize(
-    ("contract", "certification", "note"),
+    ("code", "said"),
     [
-        ("blocked", "certified", "only the last verdict of its quality checks"),
-        ("certified", "uncertified", "the check that passed is not about quality"),
-        ("blocked", "suspended", None),
-        ("certified", "certified", None),
+        (
+            {
+                "parts": "SQL and macro cents",
+                "git_commit": "4f2a9c1d0e-dirty",
+                "run_url": "https://a",
+            },
+            r"Its SQL and macro cents changed in the run of 2024-03-01 00:00 .*, "
+            r"in commit 4f2a9c1-dirty\. Open the run",
+        ),
+        (
+            {"git_commit": "4f2a9c1"},
+            r"Its SQL did not change in its 3 runs since 2024-03-01 [^,]*$",
+        ),
     ],
 )
-def test_two_verdicts_that_differ_are_explained(write, visit, contract, certification, note):
-    orders = asset("orders", data_contract_status=contract, quality_certification=certification)
-    said = visit(write([orders]), asset="orders").locator(".verdict").inner_text()
-    assert note in said if note else "certification" not in said
+def test_a_page_says_whether_the_code_changed(write, visit, code, said):
+    path = write([asset("orders", code={"run_at": START, "runs": 3} | code)])
+    expect(visit(path, asset="orders").locator(".code")).to_have_text(re.compile(said))
+
+
+def test_stars_are_explained_where_they_stand(write, visit):
+    error = 'Could not convert string "*****" to DECIMAL'
+    incidents = [incident("costs", pillar="pipeline", detail=error), incident("orders", detail="x")]
+    path = write([asset("costs", error=error), asset("orders")], incidents=incidents)
+    expect(visit(path).locator(".incident:has(.mask) h3")).to_have_text(["costs"])
+    expect(visit(path, asset="costs").locator("pre + .mask")).to_contain_text("The run's log has")
+
+
+def test_on_a_phone_a_faulty_chart_comes_before_every_list(write, visit):
+    charts = [band([5, 5]) | {"check_id": "calm"}, band([9, 1], is_fault=[0, 1])]
+    orders = asset("orders", series=charts, checks=[check("calm"), check("volume", "fail")])
+    page = visit(write([orders], incidents=[incident("orders")]), width=390, asset="orders")
+    expect(page.locator("figure.faulty")).to_be_in_viewport()
+    tops = [page.locator(one).first.bounding_box()["y"] for one in ("figure.faulty", ".facts")]
+    assert tops == sorted(tops)
 
 
 def test_a_link_to_something_that_is_gone_says_so(write, visit):
@@ -244,15 +269,21 @@ def test_the_last_weeks_tell_endings_the_time_to_mend_and_slow_runs(write, visit
     expect(page.locator("h1")).to_contain_text("2 incidents")
 
 
-def test_an_open_incident_has_lasted_since_it_broke(write, visit):
+def test_an_open_incident_has_lasted_since_it_broke_by_the_readers_clock(write, tab):
     late = incident("orders", state="stale", check_id="freshness", noticed_at=START)
     orders = asset("orders", checks=[check("freshness", expected_by=START - timedelta(hours=5))])
     joined = incident("orders", opened_at=START - timedelta(days=40), resolution="merged")
     path = write([orders], incidents=[late], ended=[joined | {"resolved_at": START}])
-    page = visit(path, view="history")
-    expect(page.locator("td[data-heading=Lasted]")).to_have_text(["5 h so far", "40 days"])
-    expect(page.locator(".totals .badge")).to_have_text(["1 merged", "1 open"])
-    expect(page.locator("figcaption")).to_contain_text("and 1 before these days")
+    with tab[0].context.browser.new_context() as context:
+        page = context.new_page()
+        page.clock.install(time=START.replace(tzinfo=timezone.utc) + timedelta(hours=2))
+        page.goto(f"{path.as_uri()}#view=history")
+        lengths = page.locator("td[data-heading=Lasted]")
+        expect(lengths).to_have_text(["7 h so far", "40 days"])
+        page.clock.fast_forward("03:00:00")
+        expect(lengths).to_have_text(["10 h so far", "40 days"])
+        expect(page.locator(".totals .badge")).to_have_text(["1 merged", "1 open"])
+        expect(page.locator("figcaption")).to_contain_text("and 1 before these days")
 
 
 def test_a_charts_values_are_in_view_when_it_is_read_by_keyboard(write, visit):
@@ -279,6 +310,24 @@ def test_a_command_is_copied_by_keyboard(write, visit):
     page.keyboard.press("/")
     page.keyboard.press("ControlOrMeta+v")
     expect(page.get_by_role("searchbox")).to_have_value(command)
+
+
+def test_a_click_on_copy_moves_nothing_so_the_next_click_copies_too(write, visit):
+    # One of these lengths just fits its line, at either width.
+    commands = {f"Step {length}": "x " * length + "y" for length in range(16, 76)}
+    path = write([], incidents=[incident("orders", commands=commands)])
+    for width in (390, 1280):
+        page = visit(path, width=width)
+        heights = page.locator(".commands").evaluate("""list => {
+            const before = list.offsetHeight;
+            list.querySelectorAll("button").forEach(button => button.click());
+            return [before, list.offsetHeight];
+        }""")
+        assert heights[0] == heights[1]
+        for button in page.locator(".commands button").all()[:2]:
+            button.click()
+        page.get_by_role("searchbox").press("ControlOrMeta+v")
+        expect(page.get_by_role("searchbox")).to_have_value(commands["Step 17"])
 
 
 def test_an_outside_pipeline_is_not_asked_for_checks_or_counted_as_lacking_them(write, visit):

@@ -104,25 +104,45 @@ def test_a_search_that_finds_nothing_says_so(report, visit, view, text):
     )
 
 
+def test_a_search_never_reads_as_an_all_clear(report, visit):
+    whole = "the whole project has 3 open incidents"
+    page = visit(report, q="refunds")
+    expect(page.locator("h1")).to_have_text(f"“refunds” finds 1 asset {whole}")
+    page.get_by_role("link", name="Last 30 days").click()
+    expect(page.locator("h1")).to_have_text(f"Nothing matches “refunds” {whole}")
+
+
 def test_words_that_the_page_prints_find_what_they_stand_beside(write, visit):
     unknown = {"data_quality_status": "unknown", "owner": "a"}
+    table = {"relation_schema": "main", "relation_identifier": "fct", "tags": ["core"]}
     assets = [
         asset("bare", **unknown),
+        asset("held", data_quality_status="warning", owner="logistics"),
         asset("young", checks=[check("volume", "learning")], **unknown),
         asset("loader", resource_type="pipeline", **unknown),
-        asset("idle", pipeline_health="unknown", owner="No Checks Team"),
-        asset("orders", checks=[check("unique on id", "fail")], **BLOCKED),
+        asset(
+            "idle",
+            pipeline_health="unknown",
+            owner="No Checks Team",
+            checks=[check("a", "skipped")],
+        ),
+        asset("orders", checks=[check("unique on id", "fail")], **BLOCKED, **table),
     ]
     failed = incident("orders", detail="7 rows are doubled in bare", acknowledged_at=START)
     ended = incident("young", resolved_at=START, resolution="new_normal", state="warning")
     page = visit(write(assets, incidents=[failed], ended=[ended]))
     for text, expected in {
-        "no checks": ("bare", ""),
-        "No verdict": ("young", ""),
+        "no checks": ("bare held", ""),
+        "No verdict": ("young idle", ""),
         "no runs": ("idle", ""),
         "not applicable": ("loader", ""),
         "quality: no checks": ("bare", ""),
         'owner:"no checks team"': ("idle", ""),
+        "Owner: No Checks Team": ("idle", ""),
+        "owner: logistics": ("held", ""),
+        "tag: core": ("orders", "orders"),
+        "main.fct": ("orders", "orders"),
+        "Table: main.fct": ("orders", "orders"),
         "quality: failed": ("orders", "orders"),
         "No owner": ("orders", "orders"),
         "With a verdict": ("orders", "orders"),

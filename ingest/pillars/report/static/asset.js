@@ -9,32 +9,43 @@ const CHECK_NOTES = {
   unknown: "It has no result yet.",
 };
 
+const FAULTY_CHARTS_FIRST = 2;
+
 function assetPage(asset) {
-  const relation = [asset.relation_schema, asset.relation_identifier].filter(Boolean).join(".");
   const link = (other) => assetLink(other.asset_id);
   const isPipeline = asset.resource_type === "pipeline";
+  const pillars = PILLARS.slice(0, isPipeline ? 1 : 3);
+  const [faulty, others] = chartCards(asset);
   return el(
     "div.asset",
     title(asset.asset_name, asset.resource_type),
     asset.description && el("p.description", asset.description),
-    facts({
-      Owner: asset.owner && ownerLink(asset.owner),
-      Table: relation,
-      Tags: listed(asset.tags),
-      "Loaded by": listed(assetsWith(asset.loaded_by), link),
-      Loads: isPipeline && listed(readersOf(asset), link),
-      Exposures: listed(asset.exposures, exposureLink),
-    }),
-    contract(asset),
-    notices(asset),
-    el(
-      "div.thirds",
-      PILLARS.slice(0, isPipeline ? 1 : 3).map((pillar) => pillarCard(asset, pillar)),
-    ),
-    asset.error && el("pre", asset.error),
+    faulty.length > 0 && section("faults", "What was found", el("div.grid.charts", faulty)),
     incidentSection("Open incidents", incidentsBehind(asset), { withoutEvidence: asset }),
+    section(
+      "details",
+      "For the engineer",
+      facts({
+        Owner: asset.owner && ownerLink(asset.owner),
+        Table: relationOf(asset),
+        Tags: listed(asset.tags),
+        "Loaded by": listed(assetsWith(asset.loaded_by), link),
+        Loads: isPipeline && listed(readersOf(asset), link),
+        Exposures: listed(asset.exposures, exposureLink),
+      }),
+      codeChange(asset),
+      contract(asset),
+      notices(asset),
+      el(
+        "div.thirds",
+        pillars.map((pillar) => pillarCard(asset, pillar)),
+      ),
+      asset.error && el("pre", asset.error),
+      maskNote(asset.error, asset.pipeline_detail),
+    ),
     lineageSection(asset),
-    chartSection(asset),
+    others.length > 0 && section("series", "Charts", el("div.grid.charts", others)),
+    seriesLeftOut(asset),
     !isPipeline && checkSection(asset),
     pastOf([asset.asset_id]),
   );
@@ -75,22 +86,18 @@ function contract(asset) {
     ),
     line("To certify it", asset.certify_step),
     line("Incidents upstream", asset.upstream_incidents),
-    el("p.quiet.certification", certificationNote(asset)),
   );
 }
 
-// The views have two verdicts. The narrower one is mentioned only where it seems to disagree.
-function certificationNote({ data_contract_status: state, quality_certification: quality }) {
-  if (quality === "certified" && state !== "certified") {
-    return (
-      "Its quality_certification is still certified: that is only the last verdict of its quality " +
-      "checks. The contract also weighs its pipeline, its freshness and its inputs."
-    );
-  }
-  if (quality === "uncertified" && state === "certified") {
-    return "Its quality_certification is uncertified: the check that passed is not about quality.";
-  }
-  return null;
+function codeChange({ code, resource_type }) {
+  if (!code) return null;
+  const { parts, run_at, git_commit, run_url, runs } = code;
+  const own = resource_type === "seed" ? "file" : "SQL";
+  const words = parts
+    ? [el("b", `Its ${parts} changed`), " in the run of ", dated(run_at)]
+    : [`Its ${own} did not change in its ${runs} runs since `, dated(run_at)];
+  const commit = parts && git_commit && `, in commit ${git_commit.replace(/(?<=^\w{7})\w+/, "")}`;
+  return el("p.code", words, commit, ". ", parts && runLink(run_url));
 }
 
 function notices(asset) {
@@ -128,22 +135,26 @@ function pillarCard(asset, pillar) {
   );
 }
 
-function chartSection(asset) {
-  const series = asset.series ?? [];
-  if (!series.length) return null;
-  const cards = [...grouped(series, (one) => one.check_id)].flatMap(([id, ofCheck]) => {
-    const name = asset.checks?.find((check) => check.check_id === id)?.check_label;
-    return chartsOf(ofCheck).map((chart) => el("div.card", el("p.source", name), chart));
-  });
+// The first few charts that show a present fault, and the others.
+function chartCards(asset) {
+  const [faulty, others] = [[], []];
+  for (const [id, ofCheck] of grouped(asset.series ?? [], (one) => one.check_id)) {
+    const check = asset.checks?.find(({ check_id }) => check_id === id);
+    const isFailing = ["warn", "fail", "degraded"].includes(check?.status ?? asset.pipeline_health);
+    for (const chart of chartsOf(ofCheck)) {
+      const showsFault = isFailing && chart.classList.contains("faulty");
+      const cards = showsFault && faulty.length < FAULTY_CHARTS_FIRST ? faulty : others;
+      cards.push(el("div.card", el("p.source", check?.check_label), chart));
+    }
+  }
+  return [faulty, others];
+}
+
+function seriesLeftOut({ series = [] }) {
   const totals = new Map(series.map((one) => [one.kind, one.series_count]));
-  const total = [...totals.values()].reduce((sum, count) => sum + count);
+  const total = [...totals.values()].reduce((sum, count) => sum + count, 0);
   const cut = `Showing ${series.length} of ${number(total)} series, the latest faults first.`;
-  return el(
-    "section",
-    el("h2", "Charts"),
-    el("div.grid.charts", cards),
-    total > series.length && el("p.note", cut),
-  );
+  return total > series.length && el("p.note", cut);
 }
 
 function checkSection(asset) {

@@ -61,6 +61,12 @@ function runLink(url) {
   return el("a", { href: url, rel: "noreferrer" }, "Open the run");
 }
 
+// Pillars stores stars in place of a value that may be private.
+function maskNote(...texts) {
+  const note = "***** hides a value that may be private. The run's log has it.";
+  return texts.some((text) => text?.includes("*****")) && el("p.quiet.mask", note);
+}
+
 // A list of labelled facts, without those that have no value.
 function facts(pairs) {
   const known = Object.entries(pairs).filter(([, value]) => value && value.length !== 0);

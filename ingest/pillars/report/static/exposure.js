@@ -1,16 +1,17 @@
 // The page of one exposure: whether it can be trusted, and what stands in the way.
 
 const EXPOSURE_VERDICTS = {
-  blocked: "Do not rely on it: a table that it reads is blocked.",
-  warning: "Read it with care: a table that it reads has a warning.",
-  unknown: "Nobody can tell: a table that it reads has no check that vouches for its present data.",
-  certified: "It can be trusted: what it reads is certified.",
+  blocked: "A table upstream is blocked.",
+  warning: "A table upstream has a warning.",
+  unknown: "A table upstream has no check that passed on its present data.",
+  certified: "Every table upstream is certified.",
 };
 
 function exposurePage(exposure) {
   const { exposure_name: name, data_contract_status: state } = exposure;
   const upstream = [...reachable(inputsOf(exposure), inputsOf)];
   const tables = upstream.filter(coverageOf);
+  const unchecked = tables.filter((asset) => coverageOf(asset) === "none");
   const link = (asset) => assetLink(asset.asset_id);
   // Without an incident, the verdict comes from the tables that share it.
   const alike = tables.filter((one) => one.data_contract_status === state);
@@ -24,22 +25,23 @@ function exposurePage(exposure) {
     "div.exposure",
     title(name, "exposure"),
     exposure.description && el("p.description", exposure.description),
-    facts({
-      Owner: exposure.owner && ownerLink(exposure.owner),
-      Reads: listed(inputsOf(exposure), link),
-      Upstream: list,
-      "Without checks": listed(
-        tables.filter((asset) => coverageOf(asset) === "none"),
-        link,
+    incidentSection("Open incidents behind it", incidentsBehind(exposure)),
+    section(
+      "details",
+      "For the engineer",
+      facts({
+        Owner: exposure.owner && ownerLink(exposure.owner),
+        Reads: listed(inputsOf(exposure), link),
+        Upstream: list,
+        "Without checks": listed(unchecked, link),
+      }),
+      verdict(
+        state,
+        el("p", tables.length ? EXPOSURE_VERDICTS[state] : "It reads nothing that Pillars knows."),
+        state !== "certified" && culprits && el("p", el("b", "Because of "), culprits),
       ),
-    }),
-    verdict(
-      state,
-      el("p", tables.length ? EXPOSURE_VERDICTS[state] : "It reads nothing that Pillars knows."),
-      state !== "certified" && culprits && el("p", el("b", "Because of "), culprits),
     ),
     lineageSection(exposure),
-    incidentSection("Open incidents behind it", incidentsBehind(exposure)),
     pastOf(upstream.map((asset) => asset.asset_id)),
   );
 }

@@ -41,21 +41,27 @@ function periodName(moment) {
   return `${weekday} ${timestamp(moment).replace(" 00:00", "")}`;
 }
 
-// A time, with its age by the reader's clock, so that both are true whenever the file is read.
+// Words for how many seconds ago something was.
+const AGES = {
+  soFar: (age) => `${duration(Math.max(age, 0))} so far`,
+  ago(age) {
+    const span = Math.abs(age) < 90 ? "1 min" : duration(Math.abs(age));
+    return age >= 0 ? `(${span} ago)` : `(in ${span})`;
+  },
+};
+
+// An age by the reader's clock, so that it is true whenever the file is read.
+function ticking(words, moment) {
+  return refreshAge(el("span.age", { "data-words": words, "data-moment": moment }));
+}
+
+function refreshAge(element) {
+  const { words, moment } = element.dataset;
+  element.textContent = AGES[words]((report.as_of ?? Date.now() / 1000) - moment);
+  return element;
+}
+
 function dated(moment) {
   if (moment == null) return null;
-  const age = el("span.age", { "data-moment": moment }, ageOf(moment));
-  return el("span", el("time", timestamp(moment)), " ", age);
-}
-
-function ageOf(moment) {
-  const age = (report.as_of ?? Date.now() / 1000) - moment;
-  const span = Math.abs(age) < 90 ? "1 min" : duration(Math.abs(age));
-  return age >= 0 ? `(${span} ago)` : `(in ${span})`;
-}
-
-function refreshAges() {
-  for (const age of document.querySelectorAll("[data-moment]")) {
-    age.textContent = ageOf(Number(age.dataset.moment));
-  }
+  return el("span", el("time", timestamp(moment)), " ", ticking("ago", moment));
 }

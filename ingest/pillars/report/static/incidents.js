@@ -30,6 +30,7 @@ function incidentCard(incident, { withoutEvidence } = {}) {
     ),
     el("p.sentence", incident.detail),
     root && root !== withoutEvidence && evidence(root, checkOf(incident), incident),
+    maskNote(incident.detail, incident.pillar === "pipeline" ? root?.error : null),
     facts({
       Broke: dated(brokeAt(incident)),
       Noticed: dated(noticed_at),

@@ -122,5 +122,5 @@ document.querySelector("header").append(...header());
 document.querySelector("main").append(listHolder, detailHolder);
 addEventListener("hashchange", showPage);
 addEventListener("keydown", onKey);
-setInterval(refreshAges, 60_000);
+setInterval(() => document.querySelectorAll(".age").forEach(refreshAge), 60_000);
 showPage();

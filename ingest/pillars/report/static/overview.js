@@ -2,50 +2,53 @@
 
 function overviewPage(found) {
   if (found.isEmpty) return nothingFound(found);
+  const totals = PILLARS.map((pillar) => pillarTotals(pillar, found));
   const hasAssets = found.assets.length > 0;
+  const assets = hasAssets && assetSection(found);
+  const incidents = incidentSection("Open incidents", found.incidents);
   const exposures = exposureSection(found.exposures);
+  // Someone who searches wants the matches, which would be a long way below the cards.
+  const matches = found.best?.exposure
+    ? [exposures, assets, incidents]
+    : [assets, incidents, exposures];
   return el(
-    found.query ? "div.searched" : "div",
-    headline(found),
-    hasAssets &&
-      el(
-        "div.thirds",
-        PILLARS.map((pillar) => pillarTotals(pillar, found)),
-      ),
-    // Someone who searches wants the matches, which would be a long way below the cards.
-    found.best?.exposure && exposures,
-    found.query && hasAssets && assetSection(found),
-    incidentSection("Open incidents", found.incidents),
-    !found.best?.exposure && exposures,
-    !found.query && assetSection(found),
+    "div.overview",
+    found.query ? searchHeadline(found) : headline(found),
+    hasAssets && el("div.thirds", totals),
+    found.query ? matches : [incidents, exposures, assets],
   );
+}
+
+function projectTotal() {
+  return `the whole project has ${counted(report.incidents.length, "open incident")}`;
 }
 
 function nothingFound({ query }) {
-  const all = `the whole project has ${counted(report.incidents.length, "open incident")}`;
   const help = "Search by name, owner or state, or with +name, tag:, source:, exposure: or owner:.";
-  return el("div", { role: "status" }, title(`Nothing matches “${query}”`, all), el("p.note", help));
+  const heading = title(`Nothing matches “${query}”`, projectTotal());
+  return el("div", { role: "status" }, heading, el("p.note", help));
 }
 
-function headline({ query, assets, incidents, exposures }) {
-  if (!report.assets.length && !report.incidents.length) {
-    return title("Nothing is recorded yet: run dbt build, then pillars ingest");
-  }
-  const open = incidents.length ? counted(incidents.length, "open incident") : "No open incidents";
-  if (query && !assets.length && !incidents.length && !exposures.length) {
+// A search is headed by what it found, since "No open incidents" would read as an all-clear.
+function searchHeadline({ query, assets, incidents, exposures }) {
+  const counts = { asset: assets, exposure: exposures, "open incident": incidents };
+  const found = Object.entries(counts).filter(([, { length }]) => length);
+  if (!found.length) {
     const link = el("a", { href: address({ view: "history", q: query }) }, "Show them");
     return title(`Only ended incidents match “${query}”`, link);
   }
-  if (query) {
-    const all = `the whole project has ${number(report.incidents.length)}`;
-    return title(open, `for this search; ${all}`);
+  const words = found.map(([noun, { length }]) => counted(length, noun)).join(", ");
+  return title(`“${query}” finds ${words}`, projectTotal());
+}
+
+function headline({ assets, incidents }) {
+  if (!assets.length && !incidents.length) {
+    return title("Nothing is recorded yet: run dbt build, then pillars ingest");
   }
   const total = counted(assets.length, "asset");
-  const affected = new Set(assetsWith(incidents.flatMap(membersOf))).size;
-  return title(
-    open,
-    incidents.length ? `affecting ${number(affected)} of ${total}` : `in ${total}`,
-  );
+  if (!incidents.length) return title("No open incidents", `in ${total}`);
+  const affected = number(new Set(assetsWith(incidents.flatMap(membersOf))).size);
+  return title(counted(incidents.length, "open incident"), `affecting ${affected} of ${total}`);
 }
 
 function pillarTotals(pillar, found) {
@@ -80,7 +83,7 @@ function assetSection({ assets }) {
   return el(
     "section.assets",
     el("div.heading", el("h2", "Assets"), el("span.count", { role: "status" }, count)),
-    assets.length > 0 && table(headings, assets, assetCells),
+    table(headings, assets, assetCells),
   );
 }
 

@@ -17,8 +17,7 @@ const recentIncidents = [...report.incidents, ...report.ended].sort(
 );
 
 const endingOf = (incident) => (incident.resolved_at ? (incident.resolution ?? "ended") : "open");
-const lengthOf = (incident) =>
-  Math.max((incident.resolved_at ?? reportClock) - startOf(incident), 0);
+const lengthOf = (incident) => Math.max(incident.resolved_at - startOf(incident), 0);
 
 function endingBadge(ending, label = ending) {
   const mark = badge(ending === "open" ? "fail" : ending, label.replace("_", " "));
@@ -27,8 +26,8 @@ function endingBadge(ending, label = ending) {
 }
 
 function pastPage(found) {
-  if (found.isEmpty) return nothingFound(found);
   const incidents = found.past;
+  if (found.query && !incidents.length) return nothingFound(found);
   const slow = incidents.filter(({ state }) => state === "degraded");
   const span = `in the last ${counted(report.days, "day")}${found.query && ", for this search"}`;
   const cut = `Only the latest ${number(report.ended.length)} ended incidents are in this file.`;
@@ -118,7 +117,10 @@ function pastSection(incidents, heading) {
     rowHeading(rootLink(incident), el("small", incident.check_label ?? incident.pillar)),
     el("td", endingBadge(endingOf(incident))),
     el("td.unbroken", timestamp(startOf(incident))),
-    el("td.quiet.unbroken", duration(lengthOf(incident)), !incident.resolved_at && " so far"),
+    el(
+      "td.quiet.unbroken",
+      incident.resolved_at ? duration(lengthOf(incident)) : ticking("soFar", startOf(incident)),
+    ),
     el(
       "td.long.wide",
       el("p.sentence", incident.detail),

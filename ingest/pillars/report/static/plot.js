@@ -54,7 +54,8 @@ function figure(series, title, legend, makeBody) {
   const say = (text) => line.replaceChildren(...(text ? [text] : keys));
   const cut = series.is_cut && `latest ${series.points.moment.length}`;
   const caption = el("figcaption", el("span", title), cut && el("span.cut", cut));
-  return el(`figure.${series.kind}`, caption, makeBody(say), line);
+  const kind = series.points.is_fault.includes(1) ? `${series.kind}.faulty` : series.kind;
+  return el(`figure.${kind}`, caption, makeBody(say), line);
 }
 
 // `configure` gives uPlot's data and options. Faults are marked at the heights in `marks`.

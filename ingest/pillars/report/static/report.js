@@ -50,6 +50,10 @@ function coverageOf(asset) {
   return asset.checks.some((check) => verdicts.includes(check.status)) ? "judged" : "no-verdict";
 }
 
+function relationOf(asset) {
+  return [asset.relation_schema, asset.relation_identifier].filter(Boolean).join(".");
+}
+
 // Several owners are stored joined by commas, but one owner's name may hold a comma too.
 function ownersOf(item) {
   const owners = [item.owner, item.pipeline_owner, item.quality_owner].filter(Boolean);

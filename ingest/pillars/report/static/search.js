@@ -4,11 +4,16 @@ const SELECTOR = /^(\+.|(tag|source|exposure|owner):.)/;
 const hyphenated = (state) => state.replace(" ", "-");
 // What the page prints in several words, as the one term that finds it.
 const PHRASES = [
-  [/\b(pipeline|quality|freshness|contract): +/g, "$1:"],
+  [/\b(pipeline|quality|freshness|contract|checks|tag|source|exposure): +/g, "$1:"],
+  [/\btable: */g, ""],
   [/\bno owner\b/g, "unowned"],
   [/\bwith a verdict\b/g, "checks:judged"],
   [/\b(no (checks|runs|verdict)|not applicable|new normal)\b/g, hyphenated],
 ];
+const OWNERS_WITH_SPACES = [...new Set([...report.assets, ...report.exposures].flatMap(ownersOf))]
+  .map((owner) => owner.toLowerCase())
+  .filter((owner) => owner.includes(" "))
+  .sort((first, second) => second.length - first.length);
 
 // The terms that an asset answers to only in full, so that `fresh` does not find `freshness:stale`.
 function keywordsOf(asset) {
@@ -22,7 +27,7 @@ function keywordsOf(asset) {
     `contract:${asset.data_contract_status}`,
     `checks:${coverageOf(asset)}`,
     ...(asset.checks ?? []).map((check) => `checks:${check.status}`),
-    coverageOf(asset) === "no-verdict" && "no-verdict",
+    { none: "no-checks", "no-verdict": "no-verdict" }[coverageOf(asset)],
     asset.resource_type,
     asset.is_muted && "muted",
     !ownersOf(asset).length && "unowned",
@@ -31,10 +36,12 @@ function keywordsOf(asset) {
 
 // Anything that can be searched for: an asset, an exposure, or the root of an incident.
 function entryOf(item, name, keywords) {
-  const text = [name, ownersOf(item), item.tags, item.exposures].flat().join("\n").toLowerCase();
+  const labels = [name, relationOf(item), ownersOf(item), item.tags, item.exposures];
+  const text = labels.flat().join("\n").toLowerCase();
   // A source answers to its table's name too, and a model to its name without the version.
   const alias = name.replace(item.resource_type === "source" ? /^[^.]*\./ : /\.v[^.]+$/, "");
-  const names = [name, item.asset_id ?? name, alias].map((one) => one.toLowerCase());
+  const spellings = [name, item.asset_id, alias, relationOf(item)];
+  const names = spellings.filter(Boolean).map((one) => one.toLowerCase());
   const sentences = PILLARS.map((pillar) => item[`${pillar.name}_detail`]);
   const checks = (item.checks ?? []).flatMap((one) => [one.check_label, one.check_name, one.status]);
   const prose = [item.description, item.check_label, item.detail, sentences, checks].flat();
@@ -58,10 +65,14 @@ function isSelected({ item, name, names }, selector) {
   return (labels ?? []).some((label) => label.toLowerCase() === value);
 }
 
-// Splits at spaces, except between double quotes: `owner:"Data Team" stale`.
+// Splits at spaces, except in a known owner's name or between double quotes.
 function termsOf(query) {
+  const quoted = OWNERS_WITH_SPACES.reduce(
+    (text, owner) => text.replaceAll(`owner:${owner}`, () => `owner:"${owner}"`),
+    query.toLowerCase().replace(/\bowner: +/g, "owner:"),
+  );
   const joined = (words) => PHRASES.reduce((text, phrase) => text.replace(...phrase), words);
-  const text = query.toLowerCase().replace(/(?<=:)"[^"]*"?|[^"]+/g, (part) => {
+  const text = quoted.replace(/(?<=:)"[^"]*"?|[^"]+/g, (part) => {
     return part.startsWith('"') ? part : joined(part);
   });
   const terms = text.match(/(?:[^\s"]+|"[^"]*"?)+/g) ?? [];

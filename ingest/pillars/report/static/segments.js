@@ -28,5 +28,5 @@ function lostSegmentChart({ metric, points }) {
       .slice(-PERIODS_SHOWN)
       .map(({ moment, found }) => row(periodName(moment), "missing", count(found), found)),
   );
-  return el("figure", el("figcaption", `Rows with ${segment}`), rows);
+  return el("figure.faulty", el("figcaption", `Rows with ${segment}`), rows);
 }
