@@ -1,59 +1,150 @@
-{# Whether a finding may name the values of a column, which is given as the user wrote it. #}
-{% macro _shows_values(spec, name) %}
-    {% if "shown_columns" not in spec %}
-        {% set shown = pillars._category_names() + spec.get("show_values", []) %}
-        {% set node_id = pillars._node_of(spec.relation).get("unique_id") %}
-        {% for test in graph.nodes.values() | selectattr("test_metadata", "defined") | selectattr("test_metadata.name", "eq", "accepted_values") if node_id in test.depends_on.nodes %}
-            {% do shown.append(test.test_metadata.kwargs.get("column_name")) %}
+{#
+    The rule on private values, which docs/privacy.md states. All but the last three macros are plain
+    Jinja, which the `pillars` command runs too.
+#}
+{#
+    What a table and its ancestors say of privacy, for `_privacy_of`. `nodes` and `sources` are the
+    graph's. `listed` are the names in `show_values`, where `true` stands for all.
+#}
+{% macro _privacy_marks(nodes, sources, node_id, listed) %}
+    {% set marks = {"columns": {}, "table": none, "has_doubt": false} %}
+    {% for node in pillars._lineage(nodes, sources, node_id) %}
+        {% set mark = pillars._mark_of(node) %}
+        {% do marks.update({"has_doubt": true}) if mark %}
+        {% if mark == "private" and not marks.table %}
+            {% do marks.update({"table": "table" if loop.first else "maybe"}) %}
+        {% endif %}
+        {% for name, column in (node.get("columns") or {}).items() %}
+            {% set config = column.get("config") or {} %}
+            {# Most columns say nothing, and a macro's call is slow. #}
+            {% set has_any = (
+                column.get("tags")
+                or column.get("meta")
+                or config.get("tags")
+                or config.get("meta")
+                or column.get("policy_tags")
+                or column.get("column_mask")
+            ) %}
+            {% set mark = pillars._mark_of(column) if has_any else none %}
+            {% set words = pillars._spaced(name) if mark else none %}
+            {% if mark and marks.columns.get(words) != "column" %}
+                {% do marks.columns.update({words: "column" if mark == "private" else "maybe"}) %}
+            {% endif %}
         {% endfor %}
-        {% set shown = shown | map("string") | map("trim", '"` ') | map("lower") %}
-        {% do spec.update({"shown_columns": shown | list}) %}
-    {% endif %}
-    {% set bare = name | trim('"` ') %}
-    {% set is_shown = (
-        bare | lower in spec.shown_columns
-        or pillars._snake_case(bare) in spec.shown_columns
-        or spec.get("show_values") == [true]
-    ) %}
-    {{ return(is_shown and not pillars._private_by(spec, name)) }}
-{% endmacro %}
-
-{# `column` or `table`, whichever is tagged or marked pii, phi or sensitive; else none. An
-   expression is as private as any column in it. #}
-{% macro _private_by(spec, name) %}
-    {% if "private_columns" not in spec %}
-        {% set node, marked = pillars._node_of(spec.relation), [] %}
-        {% for column, described in node.get("columns", {}).items() if pillars._has_private_mark(described) %}
-            {% do marked.append(column | trim('"` ') | lower) %}
-        {% endfor %}
-        {% set is_marked = pillars._has_private_mark(node) %}
-        {% do spec.update({"private_columns": marked, "is_private_table": is_marked}) %}
-    {% endif %}
-    {% set spaced = " " ~ modules.re.sub("\\W+", " ", name | lower) ~ " " %}
-    {% for column in spec.private_columns if " " ~ modules.re.sub("\\W+", " ", column) | trim ~ " " in spaced %}
-        {{ return("column") }}
     {% endfor %}
-    {{ return("table" if spec.is_private_table else none) }}
+    {% set accepted = [] %}
+    {% for test in nodes.values() | selectattr("test_metadata", "defined") | selectattr("test_metadata.name", "eq", "accepted_values") if node_id in test.depends_on.nodes %}
+        {% do accepted.append(test.test_metadata.kwargs.get("column_name")) %}
+    {% endfor %}
+    {% for kind, names in {"listed": listed, "accepted": accepted}.items() %}
+        {% do marks.update(
+            {kind: names | map("string") | map("trim", '"` ') | map("lower") | list}
+        ) %}
+    {% endfor %}
+    {% do marks.update({"plain": [] if marks.has_doubt else pillars._category_names()}) %}
+    {{ return(marks) }}
 {% endmacro %}
 
-{# Any tag, meta key or meta value counts, as in `contains_pii: true` or `classification: PHI`. #}
-{% macro _has_private_mark(described) %}
-    {% set config = described.get("config") or {} %}
-    {% set marks = [
-        described.get("tags"),
-        described.get("meta"),
-        described.get("source_meta"),
-        config.get("tags"),
-        config.get("meta"),
-    ] %}
-    {% set affirmed = modules.re.sub(
-        "(?i)[\\w -]+.: .?(false|none|null|no)\\b", "", marks | string
-    ) %}
-    {% set words = pillars._snake_case(affirmed).split("_") %}
-    {{ return("pii" in words or "phi" in words or "sensitive" in words) }}
+{#
+    One word for a column, given as the user wrote it. An expression is as private as any column in it.
+
+    column, table   it is marked private, here or upstream; or its table is
+    maybe           it has a mark that Pillars does not know, or comes from a private table
+    unnamed         nothing says that its values are harmless
+    shown           its values may be named
+#}
+{% macro _privacy_of(marks, name) %}
+    {% set found = [marks.table] %}
+    {% set words = pillars._spaced(name) if marks.columns else "" %}
+    {% for column, mark in marks.columns.items() if column in words %}
+        {% do found.append(mark) %}
+    {% endfor %}
+    {% set bare = name | trim('"` ') %}
+    {% if "column" in found %}
+        {{ return("column") }} {% elif "table" in found %} {{ return("table") }}
+    {% elif bare | lower in marks.listed or "true" in marks.listed %}
+        {{ return("shown") }} {% elif "maybe" in found %} {{ return("maybe") }}
+    {% endif %}
+    {% set is_shown = bare | lower in marks.accepted or pillars._snake_case(bare) in marks.plain %}
+    {{ return("shown" if is_shown else "unnamed") }}
+{% endmacro %}
+
+{# Of a table or a column: `private`, `unknown` if it has a tag or meta key that may mean so, or none. #}
+{% macro _mark_of(described) %}
+    {% if described.get("policy_tags") or described.get("column_mask") %}
+        {{ return("private") }}
+    {% endif %}
+    {% set private = "pii|(^|_)(phi|pci|personal)(_|$)|sensitive|confidential|restricted|secret|priva[tc]|hipaa|gdpr|ccpa|mask" %}
+    {% set harmless = "((hourly|daily|nightly|weekly|monthly|raw|staging|intermediate|marts?|core|bronze|silver|gold|finance|sales|marketing|team|label|description|dimension|metrics|maturity)_)+$" %}
+    {% set config, labels = described.get("config") or {}, [] %}
+    {% for tags in [described.get("tags"), config.get("tags")] if tags %}
+        {% for tag in ([tags] if tags is string else tags) %}
+            {% do labels.append([tag, ""]) %}
+        {% endfor %}
+    {% endfor %}
+    {% for meta in [described.get("source_meta"), described.get("meta"), config.get("meta")] if meta %}
+        {% for key, value in meta.items() if key not in ("pillars", "owner") %}
+            {% do labels.append([key, value]) %}
+        {% endfor %}
+    {% endfor %}
+    {% set found = [] %}
+    {% for label, value in labels %}
+        {% set words = pillars._snake_case(label | string) %}
+        {% set denial = "(false|none|null|no)" %}
+        {% set inner = modules.re.sub(
+            "(?i)[\\w -]+.: .?" ~ denial ~ ".?[,}]", "", value | string
+        ) %}
+        {% if modules.re.search(private, words) %}
+            {% do found.append("private") if not modules.re.match(denial ~ "$", value | string | lower) %}
+        {% elif inner and modules.re.search(private, pillars._snake_case(inner)) %}
+            {% do found.append("private") %}
+        {% elif not modules.re.match(harmless, words ~ "_") %} {% do found.append("unknown") %}
+        {% endif %}
+    {% endfor %}
+    {{ return(found | min if found else none) }}
+{% endmacro %}
+
+{# A node, and then all of its ancestors. #}
+{% macro _lineage(nodes, sources, node_id) %}
+    {% set found, next = {}, namespace(ids=[node_id] if node_id else []) %}
+    {% for _ in range(1000) if next.ids %}
+        {% set parents = [] %}
+        {% for id in next.ids | unique if id not in found %}
+            {% do found.update({id: nodes.get(id) or sources.get(id) or {}}) %}
+            {% do parents.extend((found[id].get("depends_on") or {}).get("nodes") or []) %}
+        {% endfor %}
+        {% set next.ids = parents %}
+    {% endfor %}
+    {{ return(found.values() | list) }}
+{% endmacro %}
+
+{% macro _spaced(name) %}
+    {{ return(" " ~ modules.re.sub("\\W+", " ", name | lower) | trim ~ " ") }}
 {% endmacro %}
 
 {% macro _snake_case(name) %}
     {% set words = modules.re.findall("[A-Z]+[a-z0-9]*|[a-z0-9]+|[^\\x00-\\x7f]+", name) %}
     {{ return(words | join("_") | lower) }}
+{% endmacro %}
+
+{# `_privacy_of` for a column of the table that a check reads. #}
+{% macro _privacy(spec, name) %}
+    {% if "marks" not in spec %}
+        {% set node = spec.get("node") or pillars._node_of(spec.relation) %}
+        {% set marks = pillars._privacy_marks(
+            graph.nodes, graph.sources, node.get("unique_id"), spec.get("show_values", [])
+        ) %}
+        {% do spec.update({"marks": marks}) %}
+    {% endif %}
+    {{ return(pillars._privacy_of(spec.marks, name)) }}
+{% endmacro %}
+
+{% macro _shows_values(spec, name) %}
+    {{ return(pillars._privacy(spec, name) == "shown") }}
+{% endmacro %}
+
+{# `column`, `table` or `maybe`; none if the column is not private. #}
+{% macro _private_by(spec, name) %}
+    {% set privacy = pillars._privacy(spec, name) %}
+    {{ return(none if privacy in ("shown", "unnamed") else privacy) }}
 {% endmacro %}

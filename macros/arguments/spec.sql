@@ -31,6 +31,7 @@
     {% for name in (common if shared is string else shared) if shared != "time" or name not in ("partition_by", "row_count_column") %}
         {% do accepted.update({name: common[name]}) %}
     {% endfor %}
+    {% do accepted.update({"show_values": ["list", []]}) if "partition_by" in accepted %}
     {% do accepted.update(own) %}
     {% do accepted.update(
         {"column_name": ["column", none], "as_of": ["moment", var("pillars_as_of", none)]}
@@ -63,6 +64,13 @@
         {% do spec.update({name: value}) %}
     {% endfor %}
 
+    {% for name in (
+        pillars._parse_value(spec, "partition_by", "list", arguments.partition_by)
+        if spec.partition_by
+        else []
+    ) %}
+        {% do spec.update({"hides_partitions": true}) if pillars._private_by(spec, name | string) %}
+    {% endfor %}
     {% set clock = spec.as_of if spec.as_of is not none else pillars._present() %}
     {# A model may be a view, in which a written-out clock would stop for good. #}
     {% set is_live = spec.as_of is none and (model or {}).get("resource_type") != "test" %}

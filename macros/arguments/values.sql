@@ -57,13 +57,7 @@
     {% elif kind == "columns" %}
         {% set parsed = [] %}
         {% for item in items %}
-            {% set column = pillars._parse_value(spec, name, "column", item) %}
-            {% set text = "cast({} as {})".format(column, spec.sql.string) %}
-            {# Two digests, since one would merge a few of 10,000 groups. #}
-            {% set digests = "({} || {})".format(
-                spec.sql.digest.format(text), spec.sql.digest.format(text ~ " || '.'")
-            ) %}
-            {% do parsed.append(digests if pillars._private_by(spec, item) else column) %}
+            {% do parsed.append(pillars._parse_value(spec, name, "column", item)) %}
         {% endfor %}
     {% elif kind == "duration" %} {% set parsed = pillars._parse_duration(value) %}
     {% elif kind == "period" %} {% set parsed = pillars._parse_period(value) %}

@@ -18,7 +18,7 @@
     {% do pillars._plan_periods(
         spec, default_window=none if spec.period.unit == "minute" else 14
     ) %}
-    {% set expected_keys = pillars._expected_partition_keys(spec, kwargs.get("partition_by")) %}
+    {% set expected_keys = pillars._expected_partition_keys(spec) %}
 
     {# A row from before the scan, entered as period 0, tells a table that stopped from a new one. #}
     {% set older = pillars._time_filter(spec, "<", spec.scan_start) %}
@@ -41,7 +41,7 @@
         ) as older
         {% if expected_keys %}
             union all
-            select partition_key, null, 0, 0 from {{ pillars._inline_rows("listed", ["partition_key"], expected_keys | batch(1)) }}
+            select {{ pillars._hidden_partition(spec, "partition_key") }}, null, 0, 0 from {{ pillars._inline_rows("listed", ["partition_key"], expected_keys | batch(1)) }}
         {% endif %}
     {% endset %}
 
@@ -142,8 +142,7 @@
 {% endmacro %}
 
 {# Each entry is a value, or a list with one value for each `partition_by` column. #}
-{% macro _expected_partition_keys(spec, partition_by) %}
-    {% set names = [partition_by] if partition_by is string else partition_by %}
+{% macro _expected_partition_keys(spec) %}
     {% set keys = [] %}
     {% for entry in spec.expected_partitions %}
         {% set values = pillars._parse_value(spec, "expected_partitions", "list", entry) %}
@@ -158,9 +157,6 @@
         {% set texts = [] %}
         {% for value in values %}
             {% set text = value | lower if value is boolean else value | string %}
-            {% if pillars._private_by(spec, names[loop.index0]) %}
-                {% set text = local_md5(text)[:6] ~ local_md5(text ~ ".")[:6] %}
-            {% endif %}
             {% do texts.append("(null)" if value is none else text) %}
         {% endfor %}
         {% do keys.append(pillars._text(texts | join(" | "))) %}

@@ -5,6 +5,7 @@
     {% endfor %}
     {% do pillars._need_history(spec, "`timestamp_column`") %}
     {% set key = pillars._baseline_key("volume_anomalies", arguments) %}
+    {% set key = key ~ (pillars._digest_key(spec).id if spec.get("hides_partitions") else "") %}
     {% set runs = "(partition by partition_key order by period)" %}
     {% set current %}
         select {{ pillars._partition_key(spec) }} as partition_key,

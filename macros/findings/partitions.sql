@@ -5,7 +5,46 @@
     {% for column in columns or spec.partition_by %}
         {% do texts.append("coalesce(cast({} as {}), '(null)')".format(column, spec.sql.string)) %}
     {% endfor %}
-    {{ return(texts | join(" || ' | ' || ") or "cast('' as {})".format(spec.sql.string)) }}
+    {% set key = texts | join(" || ' | ' || ") %}
+    {{
+        return(
+            pillars._hidden_partition(spec, key)
+            if key
+            else "cast('' as {})".format(spec.sql.string)
+        )
+    }}
+{% endmacro %}
+
+{# Where a column is private, its groups go by two digests: one would merge a few of 10,000 groups. #}
+{% macro _hidden_partition(spec, key) %}
+    {% if not spec.get("hides_partitions") %} {{ return(key) }} {% endif %}
+    {% set halves = [
+        pillars._keyed_digest(spec, key),
+        pillars._keyed_digest(spec, key ~ " || '.'"),
+    ] %}
+    {{ return("('#' || " ~ halves | join(" || ") ~ ")") }}
+{% endmacro %}
+
+{# Whether the groups' digests have no key, and must give way to numbers. #}
+{% macro _numbers_partitions(spec) %}
+    {{ return(spec.get("hides_partitions") and not pillars._digest_key(spec).sql) }}
+{% endmacro %}
+
+{# The findings in `source`, each with a `group_label`: #1 for the group with the largest measure. #}
+{% macro _with_group_labels(spec, source) %}
+    {% set place = "dense_rank() over (order by group_is_whole, group_size desc, group_total desc, partition_key)" %}
+    (
+        select *, '#' || cast({{ place }} as {{ spec.sql.string }}) as group_label
+        from
+            (
+                select
+                    *,
+                    partition_key is null as group_is_whole,
+                    max(coalesce(expected, 0)) over (partition by partition_key) as group_size,
+                    sum(coalesce(observed, 0)) over (partition by partition_key) as group_total
+                from {{ source }}
+            ) as sized
+    ) as labelled
 {% endmacro %}
 
 {# A SELECT's rows, unless they hold too many partition_keys. Wrap the first aggregate in this. #}

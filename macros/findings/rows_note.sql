@@ -14,6 +14,10 @@
         "escapes": sql.escapes,
         "columns": {},
     } %}
+    {% if spec.get("hides_partitions") %}
+        {% set keys = [] if pillars._numbers_partitions(spec) else [pillars._partition_key(spec)] %}
+        {% do note.update({"partition_by": keys}) %}
+    {% endif %}
     {% for column in spec.get("watched", []) %}
         {% do note.columns.update({column.column_name: [column.sql, column.column_kind]}) %}
     {% endfor %}

@@ -22,11 +22,15 @@
             facts.get("is_step", "false")
         ),
     } %}
+    {% set key, detail = "partition_key" if spec.partition_by else "null", "detail" %}
+    {% if pillars._numbers_partitions(spec) %}
+        {% set source = pillars._with_group_labels(spec, source) %}
+        {% set key = "case when partition_key is not null then group_label end" %}
+        {% set detail = "coalesce(replace(detail, partition_key, group_label), detail)" %}
+    {% endif %}
     {{ pillars._rows_note(spec) }}
     select
-        cast(
-            {{ "partition_key" if spec.partition_by else "null" }} as {{ string }}
-        ) as partition_key,
+        cast({{ key }} as {{ string }}) as partition_key,
         cast(coalesce(metric, 'row_count') as {{ string }}) as metric,
         {{ spec.sql.timestamp.format("cast(period_start as {})".format(double)) }} as period_start,
         case when status is null then 0 else cast(observed as {{ double }}) end as observed,
@@ -38,7 +42,7 @@
             case
                 when status is null
                 then {{ pillars._text(spec.table ~ " " ~ if_empty) }}
-                else detail
+                else {{ detail }}
             end as {{ string }}
         ) as detail,
         coalesce(in_window, true) as in_window

@@ -211,12 +211,8 @@
                     "is_step": "is_fixed",
                     "subject": if_failing.format(
                         "cast(null as {})".format(sql.string)
-                        if not spec.partition_by
-                        else (
-                            sql.digest.format("partition_key")
-                            if spec.names_partitions
-                            else "substr(partition_key, 2)"
-                        )
+                        if not spec.partition_by or spec.hides_partitions
+                        else sql.digest.format("partition_key")
                     ),
                     "size": if_failing.format("size"),
                     "ratio": "ratio",

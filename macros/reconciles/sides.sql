@@ -19,7 +19,6 @@
             "ratio": ["size", none],
             "sum_ratio": ["size", none],
             "tolerance_pct": ["percent", none],
-            "show_values": ["list", []],
         },
     ) %}
     {# A bare name would hide the table from dbt's lineage. #}
@@ -47,7 +46,7 @@
         or pillars._timestamp_column(relation, arguments),
         "partition_by": here.to_partition_by or arguments.get("partition_by"),
     } %}
-    {% for name in "period window due_after timezone stored_timezone days holidays ignore as_of".split() %}
+    {% for name in "period window due_after timezone stored_timezone days holidays ignore as_of show_values".split() %}
         {% do passed_on.update({name: arguments.get(name)}) %}
     {% endfor %}
     {% set there = pillars._spec("reconciles", here.to, passed_on, "all") %}
@@ -75,22 +74,16 @@
             ) %}
         {% endfor %}
     {% endfor %}
-    {# The groups are matched by their values, and only then hidden. #}
     {% set names = pillars._parse_value(
         here, "partition_by", "list", arguments.get("partition_by") or []
     ) %}
-    {% do here.update({"learned_periods": learned, "names_partitions": true}) %}
-    {% for side, columns in [(here, names), (there, here.to_partition_by or names)] %}
-        {% do side.update({"partition_by": []}) %}
-        {% for name in columns %}
-            {% do side.partition_by.append(
-                pillars._parse_value(side, "partition_by", "column", name)
-            ) %}
-        {% endfor %}
+    {% set other = {"node": other_node, "relation": here.to, "show_values": here.show_values} %}
+    {% set hidden = [] %}
+    {% for name, other_name in zip(names, here.to_partition_by or names) %}
+        {% do hidden.append(name) if not pillars._shows_values(here, name) or pillars._private_by(other, other_name) %}
     {% endfor %}
-    {% for name in names if not pillars._shows_values(here, name) or pillars._is_private_in(other_node, here.to_partition_by or names) %}
-        {% do here.update({"names_partitions": false}) %}
-    {% endfor %}
+    {% do here.update({"learned_periods": learned, "hides_partitions": hidden != []}) %}
+    {% do there.update({"hides_partitions": hidden != []}) %}
     {{ return([here, there]) }}
 {% endmacro %}
 
@@ -103,17 +96,6 @@
     {{ return(pillars._node_of(relation)) }}
 {% endmacro %}
 
-{# Whether a node marks itself as private, or a column in these expressions. #}
-{% macro _is_private_in(node, expressions) %}
-    {% set words = modules.re.findall("\\w+", expressions | join(" ") | lower) %}
-    {% for name, column in node.get("columns", {}).items() if pillars._has_private_mark(column) %}
-        {% if not modules.re.findall("\\w+", name | lower) | reject("in", words) | list %}
-            {{ return(true) }}
-        {% endif %}
-    {% endfor %}
-    {{ return(pillars._has_private_mark(node)) }}
-{% endmacro %}
-
 {#
     A SELECT of both tables' measures by `partition_key` and `period_index`: `rows_here`, and for
     each sum n its `total_n_here`, with the sums of its values' sizes and squares, `gross_n_here`
@@ -121,11 +103,6 @@
 #}
 {% macro _measured_sides(here, there) %}
     {% set sql = here.sql %}
-    {% set key = (
-        "partition_key"
-        if here.names_partitions
-        else "'#' || " ~ sql.digest.format("partition_key")
-    ) %}
     {% set names, selects = [], [] %}
     {% for side, spec in [("here", here), ("there", there)] %}
         {% set sums, measures = {}, {"rows": "row_count"} %}
@@ -145,7 +122,7 @@
             {% endfor %}
         {% endfor %}
         {% set select %}
-            select {{ key }} as partition_key, period_index
+            select partition_key, period_index
                 {% for name, column in measures.items() %}
                     {% do names.append(name ~ "_" ~ side) %}
                     {% for each in ["here", "there"] %}, {{ column if each == side else "0e0" }} as {{ name }}_{{ each }}{% endfor %}

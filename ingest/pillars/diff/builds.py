@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pillars.compare.privacy import EVERY_COLUMN, Privacy, bare_name, is_marked, marked_columns
 from pillars.dbt.artifacts.files import identify, read_artifact
 from pillars.dbt.artifacts.graph import reachable, reversed_edges
 from pillars.dbt.artifacts.manifest import read_manifest
 from pillars.dbt.artifacts.values import Row, listed, mapping, moment, strings, word
 from pillars.errors import PillarsError
+from pillars.privacy import Privacy, privacy_of
+from pillars.text.names import bare_name
 
 _BUILDING_COMMANDS = ("build", "run", "seed", "retry")
 # These configs describe a model, and cannot change its rows.
@@ -26,7 +27,7 @@ class Build:
         artifact = identify(path)
         if not artifact or artifact.kind != "manifest":
             raise PillarsError(f"{path} is not a dbt manifest.")
-        document = read_artifact(artifact)
+        self.document = document = read_artifact(artifact)
         manifest = read_manifest(artifact, document)
         self.project_name = manifest.project_name
         self.written_at = artifact.generated_at
@@ -90,19 +91,7 @@ class Build:
         return [bare_name(name) for name in strings([*names, config.get("event_time")])]
 
     def privacy(self, old: "Build", node_id: str) -> Privacy:
-        """A mark in either build counts, and so does one on an ancestor's column of that name."""
-        shown = [
-            EVERY_COLUMN if column is True else bare_name(str(column))
-            for name, arguments, _ in self._generic_tests(node_id)
-            for column in listed(
-                arguments.get("column_name" if name == "accepted_values" else "show_values")
-            )
-        ]
-        return Privacy(
-            any(is_marked(build.node(node_id)) for build in (self, old)),
-            marked_columns(b.node(key) for b in (self, old) for key in b.lineage(node_id)),
-            frozenset(shown),
-        )
+        return privacy_of(node_id, self.document, old.document)
 
     def _generic_tests(self, node_id: str) -> Iterator[tuple[str, Row, Row]]:
         for test in map(self.node, self._tests.get(node_id, [])):

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pillars.compare.columns import ColumnChanges
 from pillars.compare.difference import Difference
-from pillars.compare.privacy import Privacy
 from pillars.diff.allowances import Window
 from pillars.errors import PillarsError
+from pillars.privacy import Privacy
 from pillars.text.terminal import counted
 
 Status = Literal["same", "changed", "new", "removed", "unstable", "unknown"]

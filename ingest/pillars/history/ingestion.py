@@ -33,6 +33,7 @@ from pillars.dbt.wrapped_run import WrappedDbt
 from pillars.errors import PillarsError
 from pillars.history import History, open_history
 from pillars.history.belonging import Belonging, ForeignArtifactError, check_date
+from pillars.history.key import ensure_key
 from pillars.history.loading import Load, store
 from pillars.history.markers import already_stored
 from pillars.history.migration import drop_leftovers
@@ -179,6 +180,7 @@ class Ingestion:
             open_history(self.options, self.manifests, may_create=True)
         )
         history.prepare_tables()
+        ensure_key(history)
         migrate_if_due(history)
         self.progress.schema = history.place
         if self.options.is_apart and history.is_new:

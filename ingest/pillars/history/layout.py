@@ -20,10 +20,12 @@ ASSET_STATES = "pillars_stored_asset_states"
 CHECK_STATES = "pillars_stored_check_states"
 INCIDENTS = "pillars_stored_incidents"
 ODD_RUNS = "pillars_stored_odd_runs"
-# Only where history is kept apart, so dbt does not know these.
+# Only where history is kept apart.
 SETUP = "pillars_stored_setup"
 LOG_COPY = "pillars_stored_run_log"
-_APART = {
+KEY = "pillars_key"  # no part of the format: see key.py
+_COMMANDS_OWN = {
+    KEY: {"columns": {"secret": "text"}},
     SETUP: {"columns": {"content": "text", "written_at": "timestamp"}},
     LOG_COPY: {
         "columns": {
@@ -64,14 +66,14 @@ def changes(table: str, relation: str, existing: set[str], adapter_type: str) ->
     """The statements that create the table, or add the columns that it lacks."""
     if existing >= _columns(table).keys():
         return []
-    history = {"tables": _APART | definition()["tables"], "types": definition()["types"]}
+    history = {"tables": _COMMANDS_OWN | definition()["tables"], "types": definition()["types"]}
     macro = "history/table_changes.sql", "_history_table_changes"
     arguments = history, table, relation, existing
     return list(package.call_macro(*macro, *arguments, adapter_type=adapter_type))
 
 
 def _columns(table: str) -> dict[str, str]:
-    return _APART[table]["columns"] if table in _APART else tables()[table].columns
+    return _COMMANDS_OWN[table]["columns"] if table in _COMMANDS_OWN else tables()[table].columns
 
 
 @cache

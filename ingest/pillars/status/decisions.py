@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
+from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history import History, current_state, open_history
@@ -236,7 +237,7 @@ def _said(kind: str, by: str | None, note: str | None) -> Row:
         "kind": kind,
         "decided_at": now(),
         "decided_by": person,
-        "note": note,
+        "note": Scrubber().message(note),
     }
 
 

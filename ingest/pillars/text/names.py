@@ -50,6 +50,10 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def bare_name(column: str) -> str:
+    return column.strip('"`').lower()
+
+
 def role_of(column: str) -> Role | None:
     """None for a time such as a birth date or a due date, which says nothing about loads."""
     if _has(column, _UPDATES):

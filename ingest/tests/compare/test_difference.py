@@ -11,7 +11,6 @@ from benchmarks.why import trials
 from pillars.compare.columns import pair_columns
 from pillars.compare.difference import find_difference
 from pillars.compare.matching import are_same
-from pillars.compare.privacy import Privacy, is_marked
 from pillars.compare.profiles import Fingerprint, fingerprint
 from pillars.compare.segments import Breakdown, Fault, Tally, find_segment
 from pillars.compare.warehouse import Warehouse
@@ -111,27 +110,6 @@ def test_injected_faults_are_placed_in_their_segment():
     assert len(results) > 24
     wrong = [result for result in results if result[2][:1] != [result[1]] * bool(result[1])]
     assert len(wrong) <= len(results) / 10
-
-
-@pytest.mark.parametrize(
-    ("node", "marked"),
-    [
-        ({"tags": ["PII"]}, True),
-        ({"config": {"meta": {"contains_pii": True}}}, True),
-        ({"meta": {"governance": {"class": "phi"}}}, True),
-        ({"source_meta": {"isSensitive": "yes"}}, True),
-        ({"meta": {"pii": False}}, False),
-        ({"tags": ["philadelphia", "insensitive"]}, False),
-    ],
-)
-def test_marks_of_privacy(node, marked):
-    assert is_marked(node) is marked
-
-
-def test_values_are_named_only_in_categories_that_are_not_marked():
-    privacy = Privacy(False, frozenset(["country"]), frozenset(["colour"]))
-    names = ["status", "OrderStatus", "colour", "country", "hiv_status", "email"]
-    assert list(filter(privacy.may_name_values, names)) == names[:3]
 
 
 def test_a_comment_fits_however_many_models_changed_and_quotes_no_value_from_an_error():

@@ -83,9 +83,10 @@ def test_a_marked_table_names_nothing(project):
     assert "~" not in str(project.run["marked"].payload)
 
 
-def test_private_groups_stay_apart_under_digests(project):
+def test_private_groups_are_numbered_by_size_while_there_is_no_key(project):
     [finding] = project.run["groups"].failing
-    assert (finding["observed"], len(finding["partition_key"])) == (80, 12)
+    assert (finding["observed"], finding["partition_key"]) == (80, "#13")
+    assert "[#13]" in finding["detail"]
 
 
 def test_a_metric_that_is_a_private_value_is_refused(project):

@@ -234,8 +234,8 @@ def test_a_learned_change_is_told_from_a_repair(run):
 def test_only_a_plain_category_is_named(run, column, value, is_named):
     [finding] = run[column].failing
     digest = hashlib.md5(value.encode()).hexdigest()[:6]
-    assert finding["partition_key"] == (value if is_named else f"#{digest}")
-    assert finding["subject"] == digest
+    assert finding["partition_key"] == (value if is_named else "#1")
+    assert finding["subject"] == (digest if is_named else None)
     assert (value in json.dumps(run[column].raw) + run.output) == is_named
 
 

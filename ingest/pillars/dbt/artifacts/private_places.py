@@ -65,8 +65,10 @@ _PLACES = [
         r"""(?i)(://(?=[^\s?'"]{0,200}(?:hook|/bot\d))[^\s/'"]{1,200}/)[^\s?"'<>)]+""",
         r"""(host='[^'\s]{0,100}hook.{0,200} url: /)[^\s?]+""",
         r"""((?:at or near "|mismatched input '|extraneous input ')E?')[^\n]*(?='["'])""",
-        r"(Failing row contains \(|Original Line: ?).*",
-        r"(Key \([^\n=]{1,200}\)=\()(?![\d, -]+\))[^\n]*(?=\))",
+        r'(at or near ")[^\n]*(?=" of jsonpath)',
+        r"(PatternSyntaxException: .*\n *).*",
+        r"(Original Line: ?).*",
+        r"(Key \([^\n=]{1,200}\)=\()[^\n]*(?=\))",
         r"()(?<![\w.+%-])(?<!//)[\w.+%-]{1,100}(?=(?:@|%40)[\w-]{1,100}\.[^\W\d])",  # e-mail
     )
 ]

@@ -56,6 +56,10 @@ FORMS = [
     "posting to https://hooks.slack.com/services/zq1/zq2",
     "rejected eyJzq1aaaaaaaa.zq2aaaaaaaa.zq3",
     "rejected ghp_" + "zq1" * 12,
+    "jdbc%3Apostgresql%3A%2F%2Fdb%3Fpassword%3Dzq1",
+    "postgres%3A%2F%2Floader%3Azq1%40db",
+    "Incorrect API key provided: zq1",
+    "rejected sk-proj-zq1",
     # These have no name that gives them away.
     "Command '['loader', '--password', 'zq1']' returned non-zero exit status 1.",
     "Command '['loader', 'zq1', \"zq2'zq3\", '-pzq4', '--pw=zq5']' timed out after 5 seconds",
@@ -142,7 +146,7 @@ def test_what_surrounds_a_secret_stays(message, masked):
     "message",
     [
         'FATAL: password authentication failed for user "loader"',
-        "Key (id)=(7) already exists; duplicate key=7",
+        "duplicate key=7",
         "Column 'token' cannot be resolved in 'orders'",
         "select token::text from passengers where author = 7 and compass = 3",
         "the bearer token has expired",
