@@ -151,11 +151,23 @@ class Project:
 
         return check_gate(self.options, selectors, fail_on)
 
-    def diff(self, *selectors: str, state: AnyPath, progress: "OnStep | None" = None) -> "Diff":
+    def diff(
+        self,
+        *selectors: str,
+        state: AnyPath,
+        exclude: str | Sequence[str] = (),
+        exclude_columns: str | Sequence[str] = (),
+        tolerance: float | str = 0,
+        progress: "OnStep | None" = None,
+    ) -> "Diff":
         """Compare the models that this target built with those of the manifest in `state`."""
+        from pillars.diff.model import Leniency
         from pillars.diff.project_diff import diff_project
 
-        return diff_project(self.options, selectors, Path(state).expanduser(), progress)
+        left_out = exclude.split() if isinstance(exclude, str) else exclude
+        leniency = Leniency.of(exclude_columns, tolerance)
+        folder = Path(state).expanduser()
+        return diff_project(self.options, folder, selectors, left_out, leniency, progress)
 
     def alert(
         self,

@@ -10,6 +10,10 @@ from pillars.cli.options import DbtOptions, with_dbt_options
 from pillars.cli.status import Selectors
 from pillars.project import Project
 
+ShowValues = Annotated[
+    bool, typer.Option("--show-values", help="Print private values too, as on a terminal.")
+]
+
 
 class DiffFormat(str, Enum):
     text = "text"
@@ -35,9 +39,21 @@ def diff(
     fail_on_change: Annotated[
         bool,
         typer.Option(
-            "--fail-on-change", help="Exit with 1 if a model changed, is new or was removed."
+            "--fail-on-change",
+            help="Exit with 1 if a model changed, is new or was removed, and that is not intended.",
         ),
     ] = False,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="SELECTOR", help="Models to leave out. Repeat it.")
+    ] = None,
+    exclude_columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Columns to leave out of every model. Use commas."),
+    ] = None,
+    tolerance: Annotated[
+        str, typer.Option(metavar="SHARE", help="How far a number may be off, such as 0.1%.")
+    ] = "0",
+    show_values: ShowValues = False,
 ) -> None:
     """Compare the models that this target built with production's.
 
@@ -45,11 +61,20 @@ def diff(
     compared, after listing the others.
     """
     from pillars.diff import formats
+    from pillars.privacy import shows_all
     from pillars.text.progress import show_progress
 
-    progress = show_progress if output_format is DiffFormat.text else None
-    found = Project.from_options(options).diff(*assets or [], state=state, progress=progress)
-    typer.echo(getattr(formats, f"as_{output_format.value}")(found))
-    if fail_on_change and found.changed:
+    is_text = output_format is DiffFormat.text
+    found = Project.from_options(options).diff(
+        *assets or [],
+        state=state,
+        exclude=[name for names in exclude or [] for name in names.split()],
+        exclude_columns=exclude_columns or [],
+        tolerance=tolerance,
+        progress=show_progress if is_text else None,
+    )
+    is_public = not (shows_all(show_values) if is_text else show_values)
+    typer.echo(getattr(formats, f"as_{output_format.value}")(found, is_public))
+    if fail_on_change and not all(model.intended for model in found.changed):
         raise typer.Exit(1)
     found.raise_for_problems()

@@ -3,8 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
-from pillars.compare.profiles import profile
 from pillars.compare.warehouse import Column, Rows, Warehouse
+
+_CASE_MATTERS = ("postgres", "snowflake")  # elsewhere a query finds a column in any spelling
+_EXACT = ("integer", "decimal", "date", "boolean", "text")
+_MOST_PAIRS = 100  # of a dropped and an added column, each of which takes a scan
 
 
 @dataclass(frozen=True)
@@ -20,50 +23,65 @@ class ColumnChanges:
 
 
 def pair_columns(
-    warehouse: Warehouse, before: Rows, after: Rows
+    warehouse: Warehouse, before: Rows, after: Rows, tolerance: float = 0
 ) -> tuple[Rows, Rows, ColumnChanges]:
     """Both sides with only the columns that they share, in one order and under the new names."""
     old, new = ({column.name: column for column in side.columns} for side in (before, after))
-    renamed = _renamed(warehouse, before.without(*new), after.without(*old))
-    shared = [
-        (replace(column, name=name), new[name])
-        for column in before.columns
-        if (name := renamed.get(column.name, column.name)) in new
-    ]
+    spellings = {name.lower(): name for name in new if name not in old}
+    names = {name: name if name in new else spellings.get(name.lower()) for name in old}
+    kept = {name: now for name, now in names.items() if now}
+    renamed = _renamed(warehouse, before, after, kept)
+    names |= renamed
+    if warehouse.dialect.adapter_type in _CASE_MATTERS:
+        renamed |= {name: now for name, now in kept.items() if name != now}
+    shared = [(replace(old[name], name=now), new[now]) for name, now in names.items() if now]
     changes = ColumnChanges(
-        added=[name for name in new if name not in old and name not in renamed.values()],
-        dropped=[name for name in old if name not in new and name not in renamed],
+        added=[name for name in new if name not in names.values()],
+        dropped=[name for name in old if not names[name]],
         renamed=renamed,
         retyped={now.name: (was.type, now.type) for was, now in shared if was.type != now.type},
         unreadable=[now.name for was, now in shared if "unreadable" in (was.kind, now.kind)],
     )
     pairs = [pair for pair in shared if pair[1].name not in changes.unreadable]
-    return (
-        replace(before, columns=tuple(_like(warehouse, was, now) for was, now in pairs)),
-        replace(after, columns=tuple(_like(warehouse, now, was) for was, now in pairs)),
-        changes,
+    sides = pairs, [(now, was) for was, now in pairs]
+    of_before, of_after = (
+        tuple(_lenient(warehouse, _like(warehouse, *pair), tolerance) for pair in side)
+        for side in sides
     )
+    return replace(before, columns=of_before), replace(after, columns=of_after), changes
 
 
-def is_single_precision(column: Column) -> bool:
-    return column.type.lower() in ("real", "float")
-
-
-def _renamed(warehouse: Warehouse, dropped: Rows, added: Rows) -> dict[str, str]:
-    """A column was renamed if a new one holds just the values that it held."""
-    sides = [
-        side.without(*(column.name for column in side.columns if column.kind == "unreadable"))
-        for side in (dropped, added)
-    ]
-    if not all(side.columns for side in sides):
-        return {}
-    old, new = (profile(warehouse, side).columns for side in sides)
+def _renamed(
+    warehouse: Warehouse, before: Rows, after: Rows, kept: dict[str, str]
+) -> dict[str, str]:
+    """A column was renamed if a new one holds its values, beside the first that both sides have."""
+    dropped, added = before.without(*kept).columns, after.without(*kept.values()).columns
+    pairs = [(was, now) for was in dropped for now in added if was.kind == now.kind != "unreadable"]
+    shared = ((before.column(name), after.column(now)) for name, now in kept.items())
+    anchor = [(was, now) for was, now in shared if was.type == now.type and was.kind in _EXACT][:1]
     renamed: dict[str, str] = {}
-    for name, was in old.items():
-        twins = [other for other in new if new[other].digest == was.digest and was.distinct > 1]
-        if twins := [twin for twin in twins if twin not in renamed.values()]:
-            renamed[name] = twins[0]
+    for was, now in pairs[:_MOST_PAIRS]:
+        if was.name in renamed or now.name in renamed.values():
+            continue
+        keys = [warehouse.hash([pair[n].sql for pair in [*anchor, (was, now)]]) for n in (0, 1)]
+        values = " union all ".join(
+            f"select distinct {n} as side, {keys[n]} as pair_key from {rows.sql}"
+            for n, rows in enumerate((before, after))
+        )
+        ((both, of_new, distinct),) = warehouse.query(
+            f"select count(*), sum(side), count(distinct pair_key) from ({values}) as both_sides"
+        )
+        if both - distinct > max(0.9 * min(both - int(of_new or 0), int(of_new or 0)), 1):
+            renamed[was.name] = now.name
     return renamed
+
+
+def _lenient(warehouse: Warehouse, column: Column, tolerance: float) -> Column:
+    """Whole numbers stay exact, since they count or name things."""
+    if not tolerance or column.kind not in ("decimal", "float"):
+        return column
+    sql = warehouse.cast(column.sql, "double")
+    return replace(column, kind="float", sql=sql, tolerance=tolerance)
 
 
 def _like(warehouse: Warehouse, column: Column, other: Column) -> Column:
@@ -76,7 +94,7 @@ def _like(warehouse: Warehouse, column: Column, other: Column) -> Column:
         sql = dialect.decimal.format(column.sql, scale)
         return replace(column, kind="decimal" if "decimal" in kinds else "integer", sql=sql)
     if column.is_number and other.is_number:
-        coarser = other if is_single_precision(other) else column
+        coarser = max(column, other, key=lambda side: side.rounding)
         return Column(column.name, coarser.type, "float", warehouse.cast(column.sql, "double"))
     if column.is_time and other.is_time:
         return replace(column, kind="timestamp", sql=warehouse.cast(column.sql, "datetime"))

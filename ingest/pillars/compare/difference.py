@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pillars.compare import matching
+from pillars.compare import changed_rows, matching
 from pillars.compare.breakdowns import (
     Cells,
     Values,
@@ -13,11 +13,12 @@ from pillars.compare.breakdowns import (
     narrowed,
     segment_columns,
 )
-from pillars.compare.profiles import Fingerprint, Profile, profile
+from pillars.compare.profiles import Fingerprint, Profile, profile, sums_agree
 from pillars.compare.segments import NULL, Breakdown, Fault, Segment, Tally, find_segment
 from pillars.compare.warehouse import Rows, Warehouse
 from pillars.text.names import sounds_like_key
 
+_MOST_MOVED = 3  # columns for which it says from what to what
 # From a group's rows before, after, lost and gained: its rows that could be struck, and that were.
 _VIEWS: dict[str, Callable[[float, float, float, float], Tally]] = {
     "lost": lambda before, after, lost, gained: Tally(before, 0, lost),
@@ -40,6 +41,8 @@ class Difference:
     values: list[Values]
     struck: str  # the rows that the segments hold: lost, new or changed
     segments: list[Segment]  # none, one, or a pair
+    moves: list[changed_rows.Move]
+    examples: list[changed_rows.Example]
 
 
 def find_difference(
@@ -73,7 +76,7 @@ def find_difference(
         column.name
         for column in floats
         if column.name not in moved_floats
-        and matching.sums_agree(column, *prints)
+        and sums_agree(column, *prints)
         and old.columns[column.name].unrounded == new.columns[column.name].unrounded
     ]
     changed = [
@@ -109,6 +112,11 @@ def find_difference(
     repeated = [key for key in dict.fromkeys(unique) if new.repeats[key] > old.repeats[key]]
     if new.repeats[()] > old.repeats[()] and new.rows > old.rows:
         repeated = repeated or [()]
+    # Without a key, a row is known by the columns that did not change.
+    key = next((key for key in unique if not old.repeats[key] and not new.repeats[key]), ())
+    steady = key or [c.name for c in columns if c.name not in changed and c.kind != "float"]
+    recurring = [name for name in changed if name in segmented and name not in (time_column, *key)]
+    is_paired = lost and gained and (key or old.rows == new.rows)
     return Difference(
         old,
         new,
@@ -120,6 +128,12 @@ def find_difference(
         _values({name: cells[name] for name in cells if name != time_column}) if new.rows else [],
         struck,
         narrowed(locate(view, cells), within),
+        [
+            move
+            for name in (recurring[:_MOST_MOVED] if is_paired else ())
+            for move in changed_rows.moves(warehouse, sides, steady, name)
+        ],
+        changed_rows.examples(warehouse, sides, key, changed) if is_paired and key else [],
     )
 
 

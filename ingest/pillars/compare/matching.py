@@ -6,8 +6,8 @@ counts as the same if its floating-point numbers differ only as the order of add
 
 from collections.abc import Sequence
 
-from pillars.compare.columns import is_single_precision
-from pillars.compare.profiles import Fingerprint
+from pillars.compare.nested import hold_same_values, nested_columns
+from pillars.compare.profiles import Fingerprint, fingerprints, sums_agree
 from pillars.compare.warehouse import Column, Rows, Warehouse
 
 COUNTS = ("before_rows", "after_rows", "lost", "gained")
@@ -15,30 +15,25 @@ COUNTS = ("before_rows", "after_rows", "lost", "gained")
 _SHARE_OF_MEAN = 1e-3
 
 
-def tolerance(column: Column) -> float:
-    return 1e-5 if is_single_precision(column) else 1e-10
-
-
 def float_columns(rows: Rows) -> list[Column]:
     return [column for column in rows.columns if column.kind == "float"]
-
-
-def sums_agree(column: Column, before: Fingerprint, after: Fingerprint) -> bool:
-    (old, size), (new, _) = before.floats[column.name], after.floats[column.name]
-    return abs(new - old) <= 4 * tolerance(column) * size
 
 
 def are_same(
     warehouse: Warehouse, before: Rows, after: Rows, old: Fingerprint, new: Fingerprint
 ) -> bool:
-    """It asks the database again only if rounding could explain the two fingerprints."""
-    floats = float_columns(before)
+    """It asks the database again only if rounding, or a nested value's form, may be all."""
+    floats, nested = float_columns(before), nested_columns(before)
     if old.equals(new):
         return True
-    if old.rows != new.rows or old.spans != new.spans or not floats:
+    if old.rows != new.rows or old.starts != new.starts or not (floats or nested):
         return False
     if not all(sums_agree(column, old, new) for column in floats):
         return False
+    if nested:
+        plain = before.without(*nested), after.without(*nested)
+        is_plain_same = are_same(warehouse, *plain, *fingerprints(warehouse, *plain))
+        return is_plain_same and hold_same_values(warehouse, before, after)
     matched = match(warehouse, before, after, old, ((), ()))
     return not warehouse.measure(matched, {"unmatched": "sum(lost + gained)"})["unmatched"]
 
@@ -65,12 +60,13 @@ def match(
     )
     means = [old.floats[column.name][1] / max(old.rows, 1) for column in floats]
     moves = [
-        _moves(number, tolerance(column), mean)
+        _moves(number, column, mean)
         for number, column, mean in zip(numbers, floats, means, strict=True)
     ]
     if floats:  # changes that cancel in each column's sum do not cancel in this
         mixed = " + ".join(f"{n + 1} * coalesce(abs({x}), 0)" for n, x in enumerate(numbers))
-        moves.append(_moves(f"sqrt({mixed} + {sum(means):e})", max(map(tolerance, floats)), 0))
+        loosest = max(floats, key=lambda column: column.rounding + column.tolerance)
+        moves.append(_moves(f"sqrt({mixed} + {sum(means):e})", loosest, 0))
     paired = (
         f"select {kept}sum(before_rows) as before_rows, sum(after_rows) as after_rows,"
         " sum(greatest(before_rows - after_rows, 0)) as gone,"
@@ -101,7 +97,9 @@ def _side(warehouse: Warehouse, rows: Rows, labels: Sequence[str], is_after: int
     return f"select {', '.join(selected)} from {rows.sql}"
 
 
-def _moves(number: str, share: float, mean: float) -> str:
+def _moves(number: str, column: Column, mean: float) -> str:
     net = "(after_rows - before_rows)"
-    allowed = f"{share:e} * (sum(abs({net} * {number})) + {mean * _SHARE_OF_MEAN:e})"
+    allowed = f"{column.rounding:e} * (sum(abs({net} * {number})) + {mean * _SHARE_OF_MEAN:e})"
+    if column.tolerance:  # of one row, or a large group could hide a row that is far off
+        allowed += f" + {column.tolerance:e} * max(abs({number}))"
     return f"abs(sum({net} * {number})) > {allowed}"

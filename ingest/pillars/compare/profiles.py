@@ -1,17 +1,18 @@
 """What a set of rows comes to: a cheap fingerprint, and a profile of each column."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from typing import Any
 
-from pillars.compare.warehouse import Rows, Warehouse
+from pillars.compare.warehouse import Column, Rows, Warehouse
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     rows: int
     digest: object  # equal for the very same rows
-    spans: dict[str, tuple[datetime, datetime]]  # of each column of time: its first and last
+    starts: dict[str, datetime]  # the first value of each column of time
     floats: dict[str, tuple[float, float]]  # of each such column: its sum, and that without signs
 
     def equals(self, other: "Fingerprint") -> bool:
@@ -35,7 +36,32 @@ class Profile:
     repeats: dict[tuple[str, ...], int]
 
 
-def fingerprint(warehouse: Warehouse, rows: Rows) -> Fingerprint:
+def fingerprints(
+    warehouse: Warehouse, before: Rows, after: Rows
+) -> tuple[Fingerprint, Fingerprint]:
+    sides = [(rows, _marks(warehouse, rows)) for rows in (before, after)]
+    old, new = map(_fingerprint, warehouse.measure_each(sides))
+    return old, new
+
+
+def differing_columns(warehouse: Warehouse, first: Rows, second: Rows) -> list[str]:
+    """Those whose values differ by more than rounding, in two sets of equally many rows."""
+    digests = {("digest", c.name): warehouse.digest([c.sql]) for c in first.columns}
+    old, new = (warehouse.measure(s, _marks(warehouse, s) | digests) for s in (first, second))
+    return [
+        column.name
+        for column in (first.columns if old["rows", ""] == new["rows", ""] else ())
+        if old["digest", column.name] != new["digest", column.name]
+        and not (column.kind == "float" and sums_agree(column, *map(_fingerprint, (old, new))))
+    ]
+
+
+def sums_agree(column: Column, before: Fingerprint, after: Fingerprint) -> bool:
+    (old, size), (new, _) = before.floats[column.name], after.floats[column.name]
+    return abs(new - old) <= 4 * (column.rounding + column.tolerance) * size
+
+
+def _marks(warehouse: Warehouse, rows: Rows) -> dict[tuple[str, str], str]:
     measures = {
         ("rows", ""): "count(*)",
         ("digest", ""): warehouse.digest([column.sql for column in rows.columns]),
@@ -43,22 +69,24 @@ def fingerprint(warehouse: Warehouse, rows: Rows) -> Fingerprint:
     for column in rows.columns:
         if column.is_time:
             measures["first", column.name] = f"min({column.sql})"
-            measures["last", column.name] = f"max({column.sql})"
         elif column.kind == "float":
             measures["sum", column.name] = f"sum({warehouse.finite(column.sql)})"
             measures["size", column.name] = f"sum(abs({warehouse.finite(column.sql)}))"
-    found = warehouse.measure(rows, measures)
-    spans = {
-        name: (_moment(first), _moment(found["last", name]))
+    return measures
+
+
+def _fingerprint(found: Mapping[tuple[str, str], Any]) -> Fingerprint:
+    starts = {
+        name: first if isinstance(first, datetime) else datetime.combine(first, time())
         for (measure, name), first in found.items()
-        if measure == "first" and isinstance(first, date) and isinstance(found["last", name], date)
+        if measure == "first" and isinstance(first, date)
     }
     floats = {
         name: (float(total or 0), float(found["size", name] or 0))
         for (measure, name), total in found.items()
         if measure == "sum"
     }
-    return Fingerprint(found["rows", ""], found["digest", ""], spans, floats)
+    return Fingerprint(found["rows", ""], found["digest", ""], starts, floats)
 
 
 def profile(warehouse: Warehouse, rows: Rows, keys: Sequence[tuple[str, ...]] = ()) -> Profile:
@@ -94,7 +122,3 @@ def profile(warehouse: Warehouse, rows: Rows, keys: Sequence[tuple[str, ...]] = 
         for key in keys
     }
     return Profile(count, columns, repeats)
-
-
-def _moment(value: date) -> datetime:
-    return value if isinstance(value, datetime) else datetime.combine(value, time())

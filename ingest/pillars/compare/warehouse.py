@@ -11,6 +11,7 @@ from pillars.dbt.options import DbtOptions
 from pillars.history.location import Location
 from pillars.history.writers import open_writer
 from pillars.history.writers.base import Writer
+from pillars.text.names import role_of
 
 Kind = Literal[
     "integer", "decimal", "float", "date", "timestamp", "boolean", "text", "other", "unreadable"
@@ -35,6 +36,12 @@ class Column:
     type: str  # as the database calls it
     kind: Kind
     sql: str  # its value, in a form that can be grouped and hashed
+    tolerance: float = 0  # the share by which the user lets a number differ
+
+    @property
+    def rounding(self) -> float:
+        """The share by which the order of additions may move a float."""
+        return 1e-5 if self.type.lower() in ("real", "float") else 1e-10
 
     @property
     def is_number(self) -> bool:
@@ -66,10 +73,18 @@ class Rows:
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
 
+    def time_column(self, declared: Sequence[str] = ()) -> str | None:
+        """The one to count by day: a declared one, or else one that may tell when a row came."""
+        names = [column.name for column in self.columns if column.is_time]
+        likely = [name for name in names if name.lower() in declared]
+        likely += [name for role in ("event", "load") for name in names if role_of(name) == role]
+        return next(iter(likely), None)
+
 
 class Warehouse:
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, profile: Any = None) -> None:
         self._writer = writer
+        self.profile = profile  # dbt's
         self.dialect = writer  # for the SQL that differs between databases
 
     def query(self, sql: str) -> list[Any]:
@@ -77,18 +92,30 @@ class Warehouse:
 
     def measure(self, rows: Rows, measures: Mapping[Key, str]) -> dict[Key, Any]:
         """These aggregates over the rows, in one scan unless there are very many."""
-        listed, values = list(measures.values()), []
-        for start in range(0, len(listed), _MOST_MEASURES):
-            selected = ", ".join(listed[start : start + _MOST_MEASURES])
-            values += self.query(f"select {selected} from {rows.sql}")[0]
-        return dict(zip(measures, values, strict=True))
+        return self.measure_each([(rows, measures)])[0]
+
+    def measure_each(self, sides: Sequence[tuple[Rows, Mapping[Key, str]]]) -> list[dict[Key, Any]]:
+        """The same measures of each side in one statement, so at one moment and by one clock."""
+        keys = list(sides[0][1])
+        found: list[dict[Key, Any]] = [{} for _ in sides]
+        for start in range(0, len(keys), _MOST_MEASURES):
+            some = keys[start : start + _MOST_MEASURES]
+            selects = (
+                f"select {n}, {', '.join(measures[key] for key in some)} from {rows.sql}"
+                for n, (rows, measures) in enumerate(sides)
+            )
+            for n, *values in self.query(" union all ".join(selects)):
+                found[n].update(zip(some, values, strict=True))
+        return found
 
     def names_in(self, database: str, schema: str) -> set[str]:
         """Those of a schema's tables and views, in lower case."""
         return {name.lower() for name in self._writer.all_tables(Location(database, schema))}
 
     def rows_of(self, relation: str) -> Rows:
-        columns = self._writer.columns_in(relation)
+        """Of a table, or of a query in parentheses."""
+        is_query = relation.startswith("(")
+        columns = (self._writer.columns_of if is_query else self._writer.columns_in)(relation)
         return Rows(relation, tuple(self._column(name, type) for name, type in columns))
 
     def literal(self, value: object) -> str:
@@ -143,5 +170,6 @@ class Warehouse:
 
 @contextmanager
 def open_warehouse(options: DbtOptions) -> Iterator[Warehouse]:
-    with open_writer(load_profile(options), options, "dbt build") as writer:
-        yield Warehouse(writer)
+    profile = load_profile(options)
+    with open_writer(profile, options, "dbt build") as writer:
+        yield Warehouse(writer, profile)

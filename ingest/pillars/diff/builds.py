@@ -1,81 +1,107 @@
 """What dbt's artifacts say about production's build and about this one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from pillars.dbt.artifacts.code import codes_of
 from pillars.dbt.artifacts.files import identify, read_artifact
 from pillars.dbt.artifacts.graph import reachable, reversed_edges
 from pillars.dbt.artifacts.manifest import read_manifest
-from pillars.dbt.artifacts.values import Row, listed, mapping, moment, strings, word
+from pillars.dbt.artifacts.values import Row, listed, mapping, strings, word
 from pillars.errors import PillarsError
-from pillars.privacy import Privacy, privacy_of
 from pillars.text.names import bare_name
 
-_BUILDING_COMMANDS = ("build", "run", "seed", "retry")
-# These configs describe a model, and cannot change its rows.
-_DESCRIPTIVE = ("meta", "tags", "docs", "persist_docs", "group", "access", "grants")
+_BUILDING_COMMANDS = ("build", "run", "seed", "snapshot", "retry")
 
 
 class Build:
-    """One manifest. `assets` are its models, seeds, snapshots, sources and exposures."""
+    """One manifest, with the run_results.json beside it if there is one."""
 
     def __init__(self, path: Path) -> None:
         artifact = identify(path)
         if not artifact or artifact.kind != "manifest":
             raise PillarsError(f"{path} is not a dbt manifest.")
-        self.document = document = read_artifact(artifact)
-        manifest = read_manifest(artifact, document)
+        self.folder = path.parent
+        self.document = read_artifact(artifact)
+        manifest = read_manifest(artifact, self.document)
         self.project_name = manifest.project_name
-        self.written_at = artifact.generated_at
+        self.metadata = mapping(self.document.get("metadata"))
+        self.codes = codes_of(self.document)
+        # Its models, seeds, snapshots, sources and exposures.
         self.assets = {key: row for key, row in manifest.nodes.items() if "check_id" not in row}
-        self.parents = {key: _lines(row.get("parent_ids")) for key, row in self.assets.items()}
+        parents = {
+            key: row.get("parent_ids", "").split("\n") for key, row in manifest.nodes.items()
+        }
+        self.parents = {key: list(filter(None, parents[key])) for key in self.assets}
         self.children = reversed_edges(self.parents)
-        self._tests = reversed_edges(
-            {
-                key: _lines(row.get("parent_ids"))[:1]
-                for key, row in manifest.nodes.items()
-                if "check_id" in row
-            }
+        self._tests = reversed_edges({k: parents[k][:1] for k in parents if k not in self.assets})
+        self.nodes: dict[str, Row] = {
+            key: mapping(node)
+            for section in ("nodes", "sources", "functions", "macros")
+            for key, node in mapping(self.document.get(section)).items()
+        }
+
+        file = self.folder / "run_results.json"
+        results = identify(file) if file.is_file() else None
+        run = read_artifact(results) if results else {}
+        self.arguments = mapping(run.get("args"))
+        self.target: str | None = self.arguments.get("target") or None
+        self.is_building = self.arguments.get("which") in _BUILDING_COMMANDS
+        # After a later `dbt parse`, they may be the results of other code.
+        is_own = mapping(run.get("metadata")).get("invocation_id") == self.metadata.get(
+            "invocation_id"
         )
-        self._raw = mapping(document.get("nodes")) | mapping(document.get("sources"))
-        self._macros = mapping(document.get("macros"))
+        self.statuses = {
+            str(result.get("unique_id")): word(result.get("status"))
+            for result in map(mapping, listed(run.get("results")))
+            if self.is_building and is_own
+        }
 
     def node(self, node_id: str) -> Row:
-        return mapping(self._raw.get(node_id))
+        return self.nodes.get(node_id, {})
+
+    def config(self, node_id: str) -> Row:
+        return mapping(self.node(node_id).get("config"))
+
+    def settings(self, node_id: str) -> Row:
+        """Its `meta.pillars`."""
+        meta = mapping(self.node(node_id).get("meta")) | mapping(self.config(node_id).get("meta"))
+        return mapping(meta.get("pillars"))
+
+    def name(self, node_id: str) -> str:
+        return str(self.assets[node_id]["name"])
 
     def relation(self, node_id: str) -> str | None:
         """As SQL. An ephemeral model has none."""
         return self.node(node_id).get("relation_name") or None
 
     def materialized(self, node_id: str) -> str:
-        return str(self.assets.get(node_id, {}).get("materialized") or "")
+        return str(self.config(node_id).get("materialized") or "")
 
-    def lineage(self, node_id: str) -> list[str]:
-        """The node and its ancestors."""
-        return [node_id, *sorted(reachable(self.parents, [node_id]))]
+    def lineage(self, *node_ids: str) -> set[str]:
+        """The nodes and their ancestors."""
+        return {*node_ids, *reachable(self.parents, node_ids)}
 
-    def code(self, node_id: str) -> str:
-        """As it was written, with the macros that it calls."""
-        return f"{self.node(node_id).get('raw_code') or ''}\n{self._macro_code(node_id)}"
+    def inlined(self, node_id: str) -> list[str]:
+        """The node, and the ephemeral models that become part of its SQL."""
+        above = reachable(self.parents, [node_id], lambda key: not self.relation(key))
+        return [node_id, *sorted(key for key in above if not self.relation(key))]
 
-    def edit_since(self, old: "Build", node_id: str) -> str | None:
-        """What was done to the node's own definition, in words."""
-        was, now = old.node(node_id), self.node(node_id)
-        if not was:
-            return "new"
-        if was.get("checksum") != now.get("checksum"):
-            return "file changed" if now.get("resource_type") == "seed" else "SQL changed"
-        if old._macro_code(node_id) != self._macro_code(node_id):
-            return "macro changed"
-        return "config changed" if _settings(was) != _settings(now) else None
+    def inputs(self, node_id: str) -> set[str]:
+        """The nodes whose relations its SQL reads."""
+        parents = (key for node in self.inlined(node_id) for key in self.parents.get(node, []))
+        return set(filter(self.relation, parents))
+
+    def jinja(self, *node_ids: str) -> str:
+        """Their code as it was written, with the macros that it calls, except dbt's own."""
+        macros = (key for key in reachable(self._calls, node_ids) if ".dbt." not in key)
+        texts = [self.node(key).get("raw_code") for key in node_ids]
+        return "\n".join(map(str, texts + [self.node(m).get("macro_sql") for m in sorted(macros)]))
 
     def keys(self, node_id: str) -> list[tuple[str, ...]]:
         """Those that its tests and its config call unique."""
-        keys = [strings(mapping(self.node(node_id).get("config")).get("unique_key"))]
+        keys = [strings(self.config(node_id).get("unique_key"))]
         for name, arguments, config in self._generic_tests(node_id):
             if name == "unique" and not config.get("where"):
                 keys.append(strings(arguments.get("column_name")))
@@ -84,14 +110,9 @@ class Build:
 
     def timestamp_columns(self, node_id: str) -> list[str]:
         """Those that its config and its checks name."""
-        config = mapping(self.node(node_id).get("config"))
-        holders = [mapping(mapping(config.get("meta")).get("pillars"))]
-        holders += [arguments for _, arguments, _ in self._generic_tests(node_id)]
+        holders = [self.settings(node_id), *(test[1] for test in self._generic_tests(node_id))]
         names = [holder.get("timestamp_column") for holder in holders]
-        return [bare_name(name) for name in strings([*names, config.get("event_time")])]
-
-    def privacy(self, old: "Build", node_id: str) -> Privacy:
-        return privacy_of(node_id, self.document, old.document)
+        return [bare_name(n) for n in strings([*names, self.config(node_id).get("event_time")])]
 
     def _generic_tests(self, node_id: str) -> Iterator[tuple[str, Row, Row]]:
         for test in map(self.node, self._tests.get(node_id, [])):
@@ -99,29 +120,10 @@ class Build:
             arguments = mapping(generic.get("kwargs"))
             yield word(generic.get("name")), arguments, mapping(test.get("config"))
 
-    def _macro_code(self, node_id: str) -> str:
-        called = _macros_of(self.node(node_id))
-        macros = sorted({*called, *reachable(self._macro_calls, called)})
-        # dbt's own differ with its version, which is no part of a pull request.
-        own = (key for key in macros if not key.startswith("macro.dbt."))
-        return "\n".join(str(mapping(self._macros.get(key)).get("macro_sql")) for key in own)
-
     @cached_property
-    def _macro_calls(self) -> dict[str, list[str]]:
-        return {key: _macros_of(mapping(macro)) for key, macro in self._macros.items()}
-
-
-@dataclass(frozen=True)
-class Run:
-    """This target's last dbt command. A later `dbt test` leaves nothing known of the build."""
-
-    arguments: Row
-    statuses: dict[str, str]
-    started_at: datetime | None
-
-    @property
-    def target(self) -> str | None:
-        return self.arguments.get("target") or None
+    def _calls(self) -> dict[str, list[str]]:
+        needs = {key: mapping(node.get("depends_on")) for key, node in self.nodes.items()}
+        return {key: strings(need.get("macros")) for key, need in needs.items()}
 
 
 def read_state(state: Path) -> Build:
@@ -134,33 +136,10 @@ def read_state(state: Path) -> Build:
     return Build(file)
 
 
-def read_own_build(folder: Path) -> tuple[Build, Run]:
+def read_own_build(folder: Path) -> Build:
     if not (folder / "manifest.json").is_file():
         raise PillarsError(f"There is no manifest.json in {folder}: run `dbt build` first.")
-    path = folder / "run_results.json"
-    artifact = identify(path) if path.is_file() else None
-    document = read_artifact(artifact) if artifact else {}
-    arguments = mapping(document.get("args"))
-    is_build = arguments.get("which") in _BUILDING_COMMANDS
-    if is_build and arguments.get("empty"):
+    build = Build(folder / "manifest.json")
+    if build.is_building and build.arguments.get("empty"):
         raise PillarsError("The last build had --empty, so it made no rows to compare.")
-    results = [mapping(result) for result in listed(document.get("results")) if is_build]
-    steps = (mapping(step) for result in results for step in listed(result.get("timing")))
-    return Build(folder / "manifest.json"), Run(
-        arguments,
-        {str(result.get("unique_id")): word(result.get("status")) for result in results},
-        min(filter(None, (moment(step.get("started_at")) for step in steps)), default=None),
-    )
-
-
-def _lines(stored: str | None) -> list[str]:
-    return stored.split("\n") if stored else []
-
-
-def _macros_of(node: Row) -> list[str]:
-    return strings(mapping(node.get("depends_on")).get("macros"))
-
-
-def _settings(node: Row) -> dict[str, Any]:
-    written = mapping(node.get("unrendered_config"))
-    return {name: value for name, value in written.items() if name not in _DESCRIPTIVE}
+    return build

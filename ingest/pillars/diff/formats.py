@@ -1,4 +1,4 @@
-"""A diff as text, as a pull request's comment, and as JSON. Only text may show private values."""
+"""A diff as text, as a pull request's comment, and as JSON. `is_public` hides private values."""
 
 import json
 import re
@@ -24,31 +24,33 @@ def summary(diff: Diff) -> str:
     unknown = f"; {len(diff.unknown):,} could not be compared" if diff.unknown else ""
     if unstable := sum(model.status == "unstable" for model in diff.models):
         unknown += f"; {unstable:,} cannot be built the same twice"
+    if intended := sum(bool(model.intended) for model in diff.changed):
+        unknown = f", {intended:,} as intended{unknown}"
     if diff.changed:
         return f"{len(diff.changed):,} of {counted(len(diff.models), 'model')} changed{unknown}"
     same = sum(model.status == "same" for model in diff.models)
     return f"No change in {counted(same, 'model')}{unknown}"
 
 
-def as_text(diff: Diff) -> str:
+def as_text(diff: Diff, is_public: bool = True) -> str:
     lines = []
     for model in filter(_has_news, diff.models):
-        said = Sentences(model, is_public=False)
+        said = Sentences(model, is_public)
         cause = f" ({said.cause})" if said.cause else ""
         lines.append(one_line(f"{model.name}{cause}: {said.headline}"))
         lines += [f"  {one_line(line)}" for line in _lines(said)]
-    closing = [*map(one_line, _quiet_models(diff, is_public=False)), f"{summary(diff)}."]
+    closing = [*map(one_line, _quiet_models(diff, is_public)), f"{summary(diff)}."]
     return "\n".join([*lines, *[""] * bool(lines), *closing])
 
 
-def as_markdown(diff: Diff) -> str:
+def as_markdown(diff: Diff, is_public: bool = True) -> str:
     """The first causes come first, so they are the last to be cut for length."""
     told = list(filter(_has_news, diff.models))
-    ending = [_escaped(line) for line in _quiet_models(diff, is_public=True)]
+    ending = [_escaped(line) for line in _quiet_models(diff, is_public)]
     blocks = [f"### Data diff: {summary(diff)}"]
     room = _LONGEST_COMMENT - len("".join(blocks + ending).encode())
     for place, model in enumerate(told):
-        block = _block(Sentences(model, is_public=True))
+        block = _block(Sentences(model, is_public))
         if (room := room - len(block.encode()) - 2) < 0:
             blocks.append(f"`pillars diff` lists {counted(len(told) - place, 'more model')}.")
             break
@@ -56,15 +58,10 @@ def as_markdown(diff: Diff) -> str:
     return "\n\n".join(blocks + ending)
 
 
-def as_json(diff: Diff) -> str:
-    models = [_record(Sentences(model, is_public=True)) for model in diff.models]
-    document: dict[str, object] = {
-        "version": JSON_VERSION,
-        "summary": summary(diff),
-        "models": models,
-    }
-    document["snapshots_left_out"] = diff.snapshots
-    return json.dumps(document, indent=2)
+def as_json(diff: Diff, is_public: bool = True) -> str:
+    models = [_record(Sentences(model, is_public)) for model in diff.models]
+    document = {"version": JSON_VERSION, "summary": summary(diff), "models": models}
+    return json.dumps(document | {"snapshots_left_out": []}, indent=2)
 
 
 def _has_news(model: ModelDiff) -> bool:
@@ -83,8 +80,6 @@ def _quiet_models(diff: Diff, is_public: bool) -> Iterator[str]:
             groups.setdefault("; ".join(Sentences(model, is_public).left_out), []).append(
                 model.name
             )
-    if diff.snapshots:
-        yield f"Snapshots are not compared: {listing(diff.snapshots)}."
     ordered = sorted(groups.items(), key=lambda group: bool(group[0]))
     for left_out, names in ordered[:10]:
         yield f"No change in {listing(names)}" + (f". Left out: {left_out}." if left_out else ".")
@@ -135,7 +130,7 @@ def _column_records(said: Sentences) -> Iterator[dict[str, Any]]:
 
 def _record(said: Sentences) -> dict[str, Any]:
     model, columns, difference = said.model, said.model.columns, said.model.difference
-    record: dict[str, Any] = {
+    return {
         "id": model.id,
         "name": model.name,
         "status": model.status,
@@ -145,6 +140,9 @@ def _record(said: Sentences) -> dict[str, Any]:
         "details": said.details,
         "left_out": said.left_out,
         "problem": said.problem,
+        "intended": model.intended,
+        "needs_full_refresh": model.needs_full_refresh,
+        "left_behind": model.left_behind,
         "rows": _sides(model.rows_before, model.rows_after),
         "unmatched_rows": difference and _sides(difference.lost, difference.gained),
         "added_columns": columns.added if columns else [],
@@ -171,7 +169,6 @@ def _record(said: Sentences) -> dict[str, Any]:
         "affected_owners": model.affected_owners,
         "affected_exposures": model.affected_exposures,
     }
-    return record
 
 
 def _sides(before: object, after: object) -> dict[str, object]:

@@ -1,209 +1,254 @@
-"""Compares one model with production's, and leaves out what the pull request did not do."""
+"""The verdict on one model. It is `same` only with one of these proofs:
 
-import re
-from contextlib import suppress
+- production's code, run now in the way of this build, gives this build's table;
+- production's code and the pull request's, run now in one statement, give the same rows;
+- the two tables are equal, or nothing in or above the model changed.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
-from pillars.compare.columns import pair_columns
+from pillars.compare.columns import ColumnChanges, pair_columns
 from pillars.compare.difference import find_difference
 from pillars.compare.matching import are_same
-from pillars.compare.profiles import Fingerprint, fingerprint
+from pillars.compare.profiles import Fingerprint, differing_columns, fingerprints
 from pillars.compare.warehouse import Rows, Warehouse
 from pillars.dbt.artifacts.graph import type_of
-from pillars.diff.allowances import CLOCK, DATES, Excuses, build_stamps, time_columns, windows
-from pillars.diff.builds import Build, Run
-from pillars.diff.rerun import inputs_of, rerun
-from pillars.diff.results import LeftOut, ModelDiff
+from pillars.dbt.artifacts.settings import column_names, read_diff_settings, share_in
+from pillars.diff.compiler import CannotRerun, started_at
+from pillars.diff.pull_request import PullRequest
+from pillars.diff.rerun import Queries, Rerunner, Versions
+from pillars.diff.results import ModelDiff
+from pillars.diff.sql import tokens
 from pillars.history.writers.base import DatabaseError
 
-_READS_TARGET = re.compile(r"\btarget\s*[.\[]|env_var\(")
+
+@dataclass(frozen=True)
+class Leniency:
+    """What the user does not count as a change."""
+
+    columns: Sequence[str]
+    tolerance: float
+
+    @classmethod
+    def of(cls, columns: str | Sequence[str], tolerance: object) -> "Leniency":
+        names = column_names([columns] if isinstance(columns, str) else columns)
+        return cls(names, share_in(tolerance))
 
 
 @dataclass(frozen=True)
 class _Pair:
-    before: Rows
-    after: Rows
-    old: Fingerprint
-    new: Fingerprint
-    is_same: bool
+    sides: tuple[Rows, Rows]
+    prints: tuple[Fingerprint, Fingerprint]
+    columns: ColumnChanges
+    has_same_rows: bool
+
+    @property
+    def is_same(self) -> bool:
+        return self.has_same_rows and not self.columns
 
 
-class Comparer:
-    """Takes the models parents first, since a model's old SQL is run on its parents' old rows."""
+class Comparison:
+    """Parents are compared first, since each side's SQL is run on that side's parents."""
 
-    def __init__(self, warehouse: Warehouse, production: Build, build: Build, run: Run) -> None:
-        self._warehouse = warehouse
-        self._production = production
-        self._build = build
-        self._run = run
-        self._built_at = run.started_at or build.written_at
-        self._changed: set[str] = set()
-        # For each model whose table in production is not what its children would read today.
-        self.stand_ins: dict[str, str | None] = {}
+    def __init__(
+        self,
+        warehouse: Warehouse,
+        change: PullRequest,
+        rerunner: Rerunner,
+        model: ModelDiff,
+        leniency: Leniency,
+    ) -> None:
+        self._warehouse, self._change, self._rerunner = warehouse, change, rerunner
+        self._model, self._old_id = model, change.old_ids[model.id]
+        production, build = change.production, change.build
+        self._table, self._built = (
+            str(production.relation(self._old_id)),
+            str(build.relation(model.id)),
+        )
+        columns, tolerance = read_diff_settings(build.settings(model.id).get("diff"))
+        self._excluded = {name.lower() for name in [*leniency.columns, *columns]}
+        self._tolerance = leniency.tolerance if tolerance is None else tolerance
+        self._is_touched = bool(model.edit) or rerunner.has_other_inputs(model.id)
+        # An incremental model's table may hold rows that an earlier push built.
+        is_refreshed = build.config(model.id).get("full_refresh")
+        is_refreshed = build.arguments.get("full_refresh") if is_refreshed is None else is_refreshed
+        self._is_fresh = build.statuses.get(model.id) == "success" and (
+            build.materialized(model.id) != "incremental" or bool(is_refreshed)
+        )
 
-    def compare(self, model: ModelDiff) -> None:
-        warehouse, left_out = self._warehouse, model.left_out
-        self.stand_ins[model.id] = None
-        self._stand_in_for_snapshots(model.id)
-        table = warehouse.rows_of(str(self._production.relation(model.id)))
-        built = warehouse.rows_of(str(self._build.relation(model.id)))
-        before, after, model.columns = pair_columns(warehouse, table, built)
-        pair = self._pair(before, after)
-        if not pair.is_same:
-            pair = self._without_stamps(model, pair)
-        times = time_columns(model.name, pair.after, self._build.timestamp_columns(model.id))
-        model.time_column = next(iter(times), None)
-        stored = None if self._production.materialized(model.id) == "view" else pair.old
-        is_current = pair.is_same or not self._may_have_drifted(model.id)
-        if not is_current and (again := self._rerun(model, pair, table)):
-            pair, is_current = again, True
-        if not pair.is_same:
-            excuses = replace(self._excuses(model, is_current), stored=stored)
-            pair = self._within_window(left_out, pair, times, excuses)
+    def run(self) -> Versions:
+        """Fills in the model, and returns the rows that its children should be run on."""
+        if type_of(self._model.id) == "snapshot":
+            return self._of_snapshot()
+        stored = self._pair(self._table, self._built)
+        if stored.is_same and self._is_fresh and not self._is_touched:
+            return self._conclude(stored, Versions(self._table, self._built))
+        try:
+            return self._by_rerun(self._rerunner.queries(self._model.id), stored)
+        except (CannotRerun, DatabaseError) as error:
+            return self._by_tables(stored, error)
 
-        model.rows_before, model.rows_after = pair.old.rows, pair.new.rows
-        left_out.rounding = pair.is_same and not pair.old.equals(pair.new)
-        if not pair.is_same and not model.columns and self._is_unstable(model):
-            model.status = "unstable"
-            self.stand_ins[model.id] = after.relation
-            return
-        if not pair.is_same:
-            names = {column.name.lower(): column.name for column in pair.after.columns}
-            declared = [*self._build.keys(model.id), *self._production.keys(model.id)]
-            keys = [tuple(names.get(name, name) for name in key) for key in declared]
-            model.difference = find_difference(
-                warehouse, (pair.before, pair.after), (pair.old, pair.new), keys, model.time_column
-            )
-            model.may_hold_drift = not is_current
-        if model.difference or model.columns:
-            model.status = "changed"
-            self._changed.add(model.id)
-        elif unreadable := model.columns.unreadable:
-            model.problem = (
-                f"{unreadable[0]} has a type that cannot be compared; the rest is equal."
-            )
-        else:
+    def _by_rerun(self, queries: Queries, stored: _Pair) -> Versions:
+        model, left_out = self._model, self._model.left_out
+        left_out.incremental_part = queries.incremental_part_changed
+        may_use_table = self._is_fresh and queries.is_as_built
+        pair = self._pair(queries.old, self._built) if may_use_table else None
+        if is_rebuilt := not (pair and pair.is_same):
+            pair = self._pair(queries.old, queries.new)
+        assert pair
+        if self._is_fresh:  # a query's types are not yet those that a table or a contract gives
+            pair = replace(pair, columns=replace(pair.columns, retyped=stored.columns.retyped))
+        is_current, is_built = (pair.prints[n].equals(stored.prints[n]) for n in (0, 1))
+        is_built = may_use_table and is_built
+
+        restless = [] if is_current else self._restless_columns(queries, pair, is_rebuilt)
+        if restless and not pair.has_same_rows:
+            steady = self._pair(queries.old, queries.new, restless)
+            if not steady.is_same:
+                pair = steady
+            elif self._pair(queries.old, queries.old).has_same_rows:
+                restless = []  # they follow the clock, and the pull request changed how
+            else:
+                return self._of_chance(queries, restless)
+        left_out.build_stamps = restless
+        if not is_current:
+            self._note_what_production_holds(stored.prints[0], pair.prints[0])
+        is_vacant = stored.prints[0].rows and not pair.prints[1].rows
+        if pair.is_same and is_vacant and tokens(queries.old) != tokens(queries.new):
+            model.problem = "this target gives it no rows. Build it on a window that has some."
+
+        # Where a table is known to hold a query's rows, it is cheaper to read.
+        keeps_columns = not replace(pair.columns, added=[])
+        is_whole = not (left_out.excluded or self._tolerance)
+        old = self._table if is_current and keeps_columns and is_whole else queries.old
+        new = self._built if is_built or (may_use_table and pair.is_same) else queries.new
+        if not pair.has_same_rows:
+            before = replace(pair.sides[0], relation=self._table if is_current else queries.old)
+            pair = replace(pair, sides=(before, replace(pair.sides[1], relation=new)))
+        return self._conclude(pair, Versions(old, new))
+
+    def _by_tables(self, stored: _Pair, reason: Exception) -> Versions:
+        """With no query for production's code, only the two tables can tell."""
+        model, build = self._model, self._change.build
+        parts = self._change.production.inlined(self._old_id)
+        has_doubts = any(self._rerunner.variables(key).doubtful for key in parts)
+        if not self._is_touched and not has_doubts:
             model.status = "same"
-        self._leave_stand_in(model, pair, table, is_current)
-
-    def _stand_in_for_snapshots(self, node_id: str) -> None:
-        """One that was built here lacks production's past, which is no change in its children."""
-        build = self._build
-        for key in inputs_of(build, node_id):
-            if type_of(key) == "snapshot" and self._run.statuses.get(key) == "success":
-                is_touched = build.edit_since(self._production, key) or self._changed & {
-                    *build.lineage(key)
-                }
-                self.stand_ins[key] = None if is_touched else build.relation(key)
-
-    def _pair(self, before: Rows, after: Rows) -> _Pair:
-        old, new = (fingerprint(self._warehouse, side) for side in (before, after))
-        return _Pair(before, after, old, new, are_same(self._warehouse, before, after, old, new))
-
-    def _without_stamps(self, model: ModelDiff, pair: _Pair) -> _Pair:
-        production, lineage = self._production, self._production.lineage(model.id)
-        code = "\n".join(production.code(key) for key in lineage)
-        is_incremental = "incremental" in map(production.materialized, lineage)
-        sides, prints = (pair.before, pair.after), (pair.old, pair.new)
-        stamps = build_stamps(self._warehouse, sides, prints, self._built_at, code, is_incremental)
-        model.left_out.build_stamps = stamps
-        if not stamps:
-            return pair
-        return self._pair(pair.before.without(*stamps), pair.after.without(*stamps))
-
-    def _may_have_drifted(self, node_id: str) -> bool:
-        """Whether production's SQL might give other rows now than its table holds."""
-        production = self._production
-        inputs = inputs_of(production, node_id)
-        if type_of(node_id) == "seed":
-            return False
-        if any(key in self.stand_ins for key in inputs):
-            return True
-        # Any other input is a source or a table of production's, and either may have been loaded.
-        is_fixed = inputs and all(type_of(key) == "seed" for key in inputs)
-        return production.materialized(node_id) != "view" and (
-            not is_fixed or bool(CLOCK.search(production.code(node_id)))
-        )
-
-    def _rerun(self, model: ModelDiff, pair: _Pair, table: Rows) -> _Pair | None:
-        relation = rerun(self._warehouse, self._production, model.id, table, self.stand_ins)
-        if relation:
-            before = replace(pair.before, relation=relation)
-            with suppress(DatabaseError):  # it may need a hook, or a table that is gone
-                now = fingerprint(self._warehouse, before)
-                if are_same(self._warehouse, pair.before, before, pair.old, now):
-                    return pair
-                is_same = are_same(self._warehouse, before, pair.after, now, pair.new)
-                model.left_out.inputs = pair.old.rows, now.rows
-                return _Pair(before, pair.after, now, pair.new, is_same)
-        return None
-
-    def _is_unstable(self, model: ModelDiff) -> bool:
-        """Whether the very same SQL, on the same inputs, gave three different tables."""
-        production, build = self._production, self._build
-        if not model.left_out.inputs or model.edit or self._changed & {*build.lineage(model.id)}:
-            return False
-        sql = str(build.node(model.id).get("compiled_code"))
-        for key in inputs_of(build, model.id):
-            if type_of(key) != "source":
-                sql = sql.replace(str(build.relation(key)), str(production.relation(key)))
-        return sql == production.node(model.id).get("compiled_code")
-
-    def _excuses(self, model: ModelDiff, is_current: bool) -> Excuses:
-        production, build = self._production, self._build
-        lineage = build.lineage(model.id)
-        old, new = ("\n".join(map(side.code, lineage)) for side in (production, build))
-        moves_dates = sorted(DATES.findall(old.lower())) != sorted(DATES.findall(new.lower()))
-        adds_limit = len(_READS_TARGET.findall(new)) > len(_READS_TARGET.findall(old))
-        may_be_limited = (
-            _READS_TARGET.search(new)
-            or ("var(" in new and self._run.arguments.get("vars"))
-            or "incremental" in map(production.materialized, lineage)
-            or any(
-                type_of(key) == "source"
-                and production.relation(key) not in (None, build.relation(key))
-                for key in lineage
+            model.rows_before, model.rows_after = (side.rows for side in stored.prints)
+            model.left_out.inputs = (
+                None if stored.is_same else (model.rows_before, model.rows_after)
             )
-        )
-        is_live = model.left_out.inputs or production.materialized(model.id) == "view"
-        return Excuses(
-            starts_later=bool(
-                self._run.arguments.get("sample")
-                or adds_limit
-                or (may_be_limited and not moves_dates)
-            ),
-            ends_later=not is_current,
-            ends_earlier_from=self._built_at if is_live and not moves_dates else None,
-        )
+            rows = self._built if self._is_fresh or stored.is_same else self._table
+            return Versions(rows, rows)
+        can_drift = any(type_of(key) == "source" for key in build.lineage(model.id))
+        is_caused = stored.columns or self._rerunner.has_other_inputs(model.id)
+        if stored.is_same and not self._is_fresh:
+            model.problem = (
+                "its table may be left from an earlier build. Run `dbt build --full-refresh "
+                f"--select {model.name}` just before the diff."
+            )
+        elif not stored.is_same and can_drift and not is_caused:
+            model.problem = (
+                "it differs from production's table, perhaps only because its inputs have changed. "
+                "Compare just after a build of production, or declare the change. "
+                "Production's code cannot be run again:"
+            )
+            self._add_reason(reason)
+        model.may_hold_drift = can_drift and not model.problem
+        return self._conclude(stored, Versions(None if can_drift else self._table, self._built))
 
-    def _within_window(
-        self, left_out: LeftOut, whole: _Pair, times: list[str], excuses: Excuses
-    ) -> _Pair:
-        """The first window in which the sides agree, or else the narrowest of the first column."""
-        chosen = whole
-        for window in windows(times, whole.old, whole.new, excuses):
-            before, after = (window.around(self._warehouse, s) for s in (whole.before, whole.after))
-            pair = self._pair(before, after)
-            outside = whole.old.rows - pair.old.rows, whole.new.rows - pair.new.rows
-            # An input that grows takes no rows away, and a verdict needs rows to rest on.
-            has_shrunk = excuses.ends_later and not window.first and outside[1] < outside[0]
-            is_slight = not window.first and pair.old.rows < whole.old.rows / 2
-            if has_shrunk or is_slight or not pair.old.rows:
-                continue
-            if pair.is_same or (window.column == times[0] and outside[0] != outside[1]):
-                chosen, left_out.window, left_out.rows_outside = pair, window, outside
-            if pair.is_same:
-                break
-        return chosen
+    def _of_snapshot(self) -> Versions:
+        """By the rows that it would record now. Only production's table has a past."""
+        try:
+            queries = self._rerunner.queries(self._model.id)
+        except CannotRerun as error:
+            self._model.problem = "declare the change if it is meant. It cannot be run here:"
+            self._add_reason(error)
+            return Versions(None, self._built)
+        self._model.left_out.snapshot_past = True
+        self._conclude(pair := self._pair(queries.old, queries.new), Versions(None, None))
+        return Versions(self._table, self._table) if pair.is_same else Versions(None, self._built)
 
-    def _leave_stand_in(self, model: ModelDiff, pair: _Pair, table: Rows, is_current: bool) -> None:
-        """The model's rows as this build would have made them with no pull request."""
-        columns, left_out = model.columns, model.left_out
-        names = ", ".join(self._warehouse.quoted(column.name) for column in table.columns)
-        keeps_columns = not columns or not (columns.dropped or columns.renamed or columns.retyped)
-        if is_current and not left_out.inputs and not left_out.window and not left_out.rounding:
-            del self.stand_ins[model.id]
-        elif pair.is_same and keeps_columns:
-            self.stand_ins[model.id] = f"(select {names} from {pair.after.relation})"
-        elif is_current:
-            self.stand_ins[model.id] = f"(select {names} from {pair.before.sql})"
+    def _of_chance(self, queries: Queries, restless: list[str]) -> Versions:
+        if tokens(queries.old) == tokens(queries.new):
+            self._model.status = "unstable"
+        else:
+            self._model.problem = (
+                f"{restless[0]} comes out differently each time that production's SQL is run, and "
+                f"the rest is equal. Leave it out with `--exclude-columns {restless[0]}`."
+            )
+        return Versions(self._built, self._built)
+
+    def _add_reason(self, error: Exception) -> None:
+        if isinstance(error, CannotRerun) and not error.__cause__:
+            self._model.problem = f"{self._model.problem} {error}."
+        else:
+            self._model.error = str(error)
+
+    def _conclude(self, pair: _Pair, versions: Versions) -> Versions:
+        model, warehouse = self._model, self._warehouse
+        model.columns = pair.columns
+        model.rows_before, model.rows_after = (side.rows for side in pair.prints)
+        model.left_out.rounding = pair.has_same_rows and not pair.prints[0].equals(pair.prints[1])
+        model.left_out.tolerance = self._tolerance
+        if not pair.has_same_rows:
+            build, after = self._change.build, pair.sides[1]
+            names = {column.name.lower(): column.name for column in after.columns}
+            declared = [*build.keys(model.id), *self._change.production.keys(self._old_id)]
+            keys = [tuple(names.get(name, name) for name in key) for key in declared]
+            model.time_column = after.time_column(build.timestamp_columns(model.id))
+            model.difference = find_difference(
+                warehouse, pair.sides, pair.prints, keys, model.time_column
+            )
+        elif pair.is_same and (unreadable := pair.columns.unreadable):
+            model.problem = (
+                f"{unreadable[0]} has a type that cannot be compared, and the rest is equal. "
+                f"Leave it out with `--exclude-columns {unreadable[0]}`."
+            )
+        model.status = "unknown" if model.problem else "same" if pair.is_same else "changed"
+        # What the user leaves out of this model may still matter to its children.
+        if not pair.has_same_rows or model.left_out.excluded or self._tolerance:
+            return versions
+        if pair.is_same:
+            return Versions(versions.new, versions.new)
+        if replace(pair.columns, added=[]):
+            return versions
+        shared = ", ".join(warehouse.quoted(column.name) for column in pair.sides[1].columns)
+        return Versions(f"(select {shared} from {versions.new} as widened)", versions.new)
+
+    def _pair(self, old: str, new: str, without: Sequence[str] = ()) -> _Pair:
+        warehouse = self._warehouse
+        sides = [warehouse.rows_of(relation) for relation in (old, new)]
+        excluded = [
+            c.name for side in sides for c in side.columns if c.name.lower() in self._excluded
+        ]
+        self._model.left_out.excluded = list(dict.fromkeys(excluded))
+        sides = [side.without(*excluded, *without) for side in sides]
+        before, after, columns = pair_columns(warehouse, sides[0], sides[1], self._tolerance)
+        prints = fingerprints(warehouse, before, after)
+        return _Pair((before, after), prints, columns, are_same(warehouse, before, after, *prints))
+
+    def _restless_columns(self, queries: Queries, pair: _Pair, may_hold_clock: bool) -> list[str]:
+        """Those in which two runs of production's code differ, by the clock or by chance."""
+        again = queries.old
+        runs = (self._change.build, self._change.production)
+        for ours, theirs in (
+            [run.metadata.get("invocation_id") for run in runs],
+            map(started_at, runs),
+        ):
+            again = again.replace(str(ours), str(theirs))
+        if again == queries.old and not may_hold_clock:
+            return []
+        first = pair.sides[0]
+        return differing_columns(self._warehouse, first, replace(first, relation=again))
+
+    def _note_what_production_holds(self, stored: Fingerprint, now: Fingerprint) -> None:
+        left_out = self._model.left_out
+        for name, first in now.starts.items() if now.rows < stored.rows else ():
+            if name in stored.starts and first - stored.starts[name] > timedelta(days=1):
+                left_out.window = name, first
+                return
+        if stored.rows != now.rows or not left_out.build_stamps:
+            left_out.inputs = stored.rows, now.rows

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from itertools import groupby
 
 from pillars.compare import wording
 from pillars.compare.difference import Difference
-from pillars.compare.wording import listing, percent
+from pillars.compare.segments import NULL
+from pillars.compare.wording import listing, percent, shown
+from pillars.dbt.artifacts.private_places import MASK
 from pillars.diff.results import ModelDiff
 from pillars.text.names import sounds_like_key
 from pillars.text.terminal import counted
@@ -16,7 +18,7 @@ _MOST_SUMS = 2
 _MOST_OF_A_KIND = 3
 _LEAST_NULL_SHIFT = 0.01  # when rows come or go, every column's share of nulls moves a little
 # A database's error may quote the value that it choked on, anywhere after its own words.
-_QUOTATION = re.compile(r"""['"`].*|(?<=\w): .*\d.*""")
+_QUOTATION = re.compile(r"""['"`].*|(?<=\w)(?<!reported)(?<!compiled): .*\d.*""")
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,16 @@ class Sentences:
     def may_name(self, column: str) -> bool:
         if column == self.model.time_column:
             return self.may_measure(column)
-        return not self.is_public or self.model.privacy.may_name_values(column)
+        return not self.is_public or all(p.may_name_values(column) for p in self.model.privacy)
 
     def may_measure(self, column: str) -> bool:
         """A sum can give a single value away."""
-        return not self.is_public or not self.model.privacy.is_marked(column)
+        return not self.is_public or not any(p.is_marked(column) for p in self.model.privacy)
+
+    def value(self, column: str, value: str) -> str:
+        """One row's value. Even the time of a single row is more than a day's count tells."""
+        is_shown = not self.is_public or all(p.may_name_values(column) for p in self.model.privacy)
+        return value if is_shown or value == NULL else MASK
 
     @property
     def cause(self) -> str | None:
@@ -42,11 +49,11 @@ class Sentences:
 
     @property
     def problem(self) -> str | None:
-        problem = self.model.problem or ""
-        heading, colon, reason = problem.partition(": ")
-        if self.is_public and colon:
-            return f"{heading}: {_QUOTATION.sub('...', reason)}"
-        return problem or None
+        problem = self.model.problem
+        if self.model.error:
+            error = _QUOTATION.sub("...", self.model.error) if self.is_public else self.model.error
+            return f"{problem} {error}" if problem else error
+        return problem
 
     @property
     def headline(self) -> str:
@@ -60,55 +67,93 @@ class Sentences:
         if model.status == "unstable":
             return "it differs each time that its SQL is run, which the pull request did not touch"
         if model.difference:
-            return "; ".join([self._rows(model.difference), *self._sums(model.difference)])
+            return self._size(model.difference)
         if model.columns:
             return "; ".join([*self._columns(), "no other change in the data"])
-        return "no change in the data"
+        return "the same rows, in another table" if model.left_behind else "no change in the data"
 
     @property
     def details(self) -> list[str]:
         model, lines = self.model, []
         if difference := model.difference:
+            if model.status == "unknown":
+                lines.append(f"against production's table: {self._size(difference)}")
             if difference.segments:
                 rows = f"{difference.struck} rows"
                 lines.append(wording.held_by(rows, difference.segments, self.may_name))
             lines += [*self._columns(), *self._duplicates(difference), *self._nulls(difference)]
             values = difference.values[:_MOST_OF_A_KIND]
             lines += [wording.came_and_went(found, self.may_name) for found in values]
-            if not model.edit and not model.follows:
-                lines.append(
-                    "neither its SQL nor a parent changed: look at vars, the target and ties"
-                )
+            lines += [*self._moves(difference), *self._examples(difference)]
             if model.may_hold_drift:
                 lines.append("part of this may come from inputs that changed between the builds")
-        return [*lines, *self._affected()]
+        return [*lines, *self._affected(), *self._steps()]
 
     @property
     def left_out(self) -> list[str]:
         left_out, parts = self.model.left_out, []
-        if left_out.inputs and self.model.status != "unstable":
+        if left_out.inputs:
             built, now = left_out.inputs
             rows = f" ({built:,} rows then, {now:,} now)" if built != now else ""
             parts.append(f"how its inputs differ from those of production's build{rows}")
-        if window := left_out.window:
-            words = ("before", "after") if window.has_edges else ("up to", "from")
-            ends = " or ".join(
-                f"{word} {_moment(bound) if self.may_name(window.column) else 'a certain time'}"
-                for word, bound in zip(words, (window.first, window.last), strict=True)
-                if bound
-            )
-            theirs, ours = left_out.rows_outside
-            parts.append(
-                f"rows with {window.column} {ends}, which only one build holds in full "
-                f"({theirs:,} in production, {ours:,} here)"
-            )
+        if left_out.window:
+            column, first = left_out.window
+            day = f"{first:%Y-%m-%d}" if self.may_measure(column) else "a certain day"
+            parts.append(f"rows with {column} before {day}, which neither code gives in this build")
         if left_out.build_stamps:
             parts.append(f"{listing(left_out.build_stamps)}, which every build sets anew")
-        if left_out.rounding:
-            parts.append("floating-point rounding")
+        if left_out.excluded:
+            parts.append(f"{listing(left_out.excluded)}, as you asked")
+        if left_out.tolerance:
+            parts.append(f"differences in numbers of up to {left_out.tolerance * 100:g}%")
+        elif left_out.rounding:
+            parts.append("floating-point rounding, or the order of JSON keys")
+        if left_out.incremental_part:
+            parts.append("the edit under is_incremental(), which a full build does not run")
+        if left_out.snapshot_past:
+            parts.append("the past that the snapshot has recorded in production")
         if self.model.is_change and self.model.columns and self.model.columns.unreadable:
             parts.append(f"{listing(self.model.columns.unreadable)}, for a type it cannot compare")
         return parts
+
+    def _size(self, difference: Difference) -> str:
+        return "; ".join([self._rows(difference), *self._sums(difference)])
+
+    def _moves(self, difference: Difference) -> Iterator[str]:
+        for column, moves in groupby(difference.moves, lambda move: move.column):
+            if self.may_name(column):
+                told = [
+                    f"from {shown(m.before)} to {shown(m.after)} in {counted(m.rows, 'row')}"
+                    for m in moves
+                ]
+                yield f"{column} went {listing(told)}"
+
+    def _examples(self, difference: Difference) -> Iterator[str]:
+        for example in difference.examples:
+            if not any(self.value(name, "") != MASK for name in example.values):
+                continue
+            key = (f"{name} = {shown(self.value(name, v))}" for name, v in example.key.items())
+            changes = (
+                f"{name} " + " → ".join(shown(self.value(name, value)) for value in values)
+                for name, values in example.values.items()
+            )
+            yield f"where {' and '.join(key)}: {', '.join(changes)}"
+
+    def _steps(self) -> Iterator[str]:
+        model = self.model
+        if model.left_behind:
+            yield f"production's {model.left_behind} stays behind, and nothing will build it"
+        if model.needs_full_refresh:
+            yield (
+                "production's old rows will look like this only after "
+                f"`dbt build --full-refresh --select {model.name}+`"
+            )
+        if model.intended:
+            yield f"intended: {model.intended}"
+        elif (
+            model.is_declarable and model.status != "removed" and (model.edit or not model.follows)
+        ):
+            yield 'if this is meant, add to its config: meta: {pillars: {intended: "the reason"}}'
 
     def _rows(self, difference: Difference) -> str:
         before, after = difference.before.rows, difference.after.rows
@@ -179,7 +224,3 @@ class Sentences:
 def type_name(name: str) -> str:
     """Without the values that an enum's type lists."""
     return re.sub(r"(?s)enum\(.*\)", "enum", name.lower())
-
-
-def _moment(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")

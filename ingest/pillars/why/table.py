@@ -10,7 +10,6 @@ from pillars.compare.breakdowns import Values, count_by, is_among, label, narrow
 from pillars.compare.segments import Breakdown, Fault, Segment, find_segment, is_even
 from pillars.compare.warehouse import Column, Rows, Warehouse
 from pillars.compare.wording import listing, number, percent
-from pillars.diff.allowances import time_columns
 from pillars.status.failing_rows import FailingRows, Stretch
 from pillars.text.names import sounds_like_key
 from pillars.why.periods import BAD, ROWS, Counts, Measure
@@ -162,7 +161,7 @@ class _Examination:
         time, table = self._column_for(check.time), Rows("", self.columns)
         ranges = {}
         if not check.bad_periods:
-            days = time_columns("", table, [])[:1]
+            days = filter(None, [table.time_column()])
             ranges = {name: label(warehouse, table.column(name)) for name in days}
         elif time and time.kind == "timestamp" and (check.period or {})["unit"] == "day":
             hour = warehouse.text(f"extract(hour from {time.sql})")

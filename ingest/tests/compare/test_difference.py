@@ -1,7 +1,6 @@
 """The comparison on DuckDB with no dbt, and the rules that need no database."""
 
 import random
-from datetime import datetime
 from types import SimpleNamespace
 
 import duckdb
@@ -11,11 +10,10 @@ from benchmarks.why import trials
 from pillars.compare.columns import pair_columns
 from pillars.compare.difference import find_difference
 from pillars.compare.matching import are_same
-from pillars.compare.profiles import Fingerprint, fingerprint
+from pillars.compare.profiles import fingerprints
 from pillars.compare.segments import Breakdown, Fault, Tally, find_segment
 from pillars.compare.warehouse import Warehouse
 from pillars.compare.wording import percent
-from pillars.diff.allowances import Excuses, windows
 from pillars.diff.formats import as_markdown
 from pillars.diff.results import Diff, ModelDiff
 from pillars.history.writers import WRITERS
@@ -29,7 +27,7 @@ def difference(before, after):
     writer = WRITERS["duckdb"](SimpleNamespace(cursor=lambda: connection), None)
     warehouse = Warehouse(writer)
     *sides, _ = pair_columns(warehouse, warehouse.rows_of("old"), warehouse.rows_of("new"))
-    prints = [fingerprint(warehouse, side) for side in sides]
+    prints = fingerprints(warehouse, *sides)
     return (
         None if are_same(warehouse, *sides, *prints) else find_difference(warehouse, sides, prints)
     )
@@ -42,6 +40,9 @@ def difference(before, after):
         ("(1, 0.3e0), (2, 0e0)", "(1, 0.1e0 + 0.2e0), (2, 0.1e0 + 0.2e0 - 0.3e0)"),
         ("(1, 'nan'::double), (2, 0.3e0)", "(1, 'nan'::double), (2, 0.1e0 + 0.2e0)"),
         ("(-1, 1.5::decimal(4, 1))", "(-1::bigint, 1.5::decimal(9, 3))"),
+        ("(1, {'a': 0.3e0, 'b': 'x'})", "(1, {'a': 0.1e0 + 0.2e0, 'b': 'x'})"),
+        ("(1, [0.3e0]), (1, [1e0])", "(1, [0.7e0 + 0.2e0 + 0.1e0]), (1, [0.1e0 + 0.2e0])"),
+        ("""(1, '{"a": 1.5, "b": [2]}'::json)""", """(1, '{"b":[2],"a":1.5}'::json)"""),
         ("(1, 0.1::real)", "(1, 0.1::double)"),
         ("(1, date '2024-03-01')", "(1, timestamp '2024-03-01')"),
     ],
@@ -62,6 +63,10 @@ def test_the_same_rows_in_another_order_or_form_are_the_same(before, after):
         ("(1, 1e0), (1, 4e0)", "(1, 2e0), (1, 3e0)", 2, 2),
         ("(1, 1e-12)", "(1, 2e-12)", 1, 1),
         ("(9007199254740993, 1)", "(9007199254740992::decimal(20, 1), 1)", 1, 1),
+        ("(1, {'a': 0.3e0})", "(1, {'a': 0.3001e0})", 1, 1),
+        ("(1, {'version': '1.1'})", "(1, {'version': '1.10'})", 1, 1),
+        ("""(1, '{"a": 1, "b": 2}'::json)""", """(1, '{"b": 1, "a": 2}'::json)""", 1, 1),
+        ("(1, [1]), (2, [2])", "(1, [2]), (2, [1])", 2, 2),
         ("(1, [1, 2])", "(1, [2, 1])", 1, 1),
         ("(1, 1e0), (2, 1e0)", "(1, 1e0), (2, 1e0) limit 0", 2, 0),
     ],
@@ -75,21 +80,6 @@ def test_a_change_in_the_last_of_very_many_columns_is_found():
     columns = ", ".join(f"n + {place} as c{place}" for place in range(300))
     table = f"select {columns}, %s as last from range(3) as numbers (n)"
     assert difference(table % "n", table % "n * n").changed_columns == ["last"]
-
-
-@pytest.mark.parametrize(
-    ("in_production", "in_the_build", "by_now", "left_out_after"),
-    [(5, 14, 15, [14]), (5, 3, 15, []), (0, 0, 0, [])],
-)
-def test_only_rows_that_came_after_the_build_are_left_out_of_a_live_side(
-    in_production, in_the_build, by_now, left_out_after
-):
-    def until(hour):
-        return Fingerprint(1, 0, {"at": (datetime(2024, 3, 1), datetime(2024, 3, 9, hour))}, {})
-
-    excuses = Excuses(False, False, datetime(2024, 3, 9, 14), until(in_production))
-    found = windows(["at"], until(by_now), until(in_the_build), excuses)
-    assert [window.last.hour for window in found] == left_out_after
 
 
 def test_rows_lost_by_chance_are_given_no_segment():
@@ -114,8 +104,8 @@ def test_injected_faults_are_placed_in_their_segment():
 
 def test_a_comment_fits_however_many_models_changed_and_quotes_no_value_from_an_error():
     problem = "The database reported: Conversion Error: Could not convert string 'ann@x.org' to INT"
-    models = [ModelDiff(str(n), f"model_{n}", problem=problem) for n in range(3000)]
-    comment = as_markdown(Diff(models, []))
+    models = [ModelDiff(str(n), f"model_{n}", error=problem) for n in range(3000)]
+    comment = as_markdown(Diff(models))
     assert 50_000 < len(comment.encode()) < 65_536
     assert comment.endswith(" more models.")
     assert "Could not convert string ..." in comment

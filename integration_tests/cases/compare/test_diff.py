@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -11,45 +10,20 @@ import yaml
 
 import pillars
 from harness.project import REPOSITORY
+from harness.pull_requests import ORDERS, RAW, orders, prepare, write_files
 from pillars.compare.warehouse import Warehouse
 
-ORDERS = {
-    "order_id": "integer",
-    "ordered_at": "timestamp",
-    "carrier": "text",
-    "channel": "text",
-    "country": "text",
-    "amount": "double",
-}
-CARRIERS = ["UA", "DL", "MQ", "UA", "AA", "DL", "UA", "B6", "DL", "UA"]
-START = datetime(2024, 3, 1)
 BUILT, GROWN = 2020, 2060  # 100 orders a day, so both builds fall on one unfinished day
 HOSTILE = "<b>@all | [x](y)"
 
-
-def orders(numbers):
-    return [
-        (
-            n,
-            START + timedelta(days=n / 100),
-            CARRIERS[n % 10],
-            ["web", "app", "shop"][n % 3],
-            ["DE", "FR", "GB", "US", "DE", "US", "IT"][n % 7],
-            n % 97 * 1.1 + 0.1,
-        )
-        for n in numbers
-    ]
-
-
-STAGED, RAW = "{{ ref('stg_orders') }}", "{{ source('raw', 'orders') }}"
-FIXED = "{{ ref('fixed') }}"
+STAGED, FIXED = "{{ ref('stg_orders') }}", "{{ ref('fixed') }}"
 JOIN = f"""select stg_orders.* from {STAGED}
     %s join {{{{ ref('carriers') }}}} as known on stg_orders.carrier = known.code"""
 DAILY = f"select cast(ordered_at as date) as ordered_on, sum(amount) as revenue from {RAW}"
 INCREMENTAL = f"""{{{{ config(materialized='incremental') }}}} select * from {RAW}
     {{% if is_incremental() %}} where order_id > (select max(order_id) from {{{{ this }}}})
     {{% endif %}}"""
-# A var keeps a model's SQL from being run again, as any Jinja of the project's own does.
+# With Jinja that only dbt can compile.
 OPAQUE = "{{ config(materialized='incremental') }} {{ var('nothing', '') }}"
 OPAQUE += "{% if is_incremental() %}{% endif %}"
 RECENT = "{% if target.name == 'ci' %} and ordered_at >= date '2024-03-15' {% endif %}"
@@ -129,7 +103,6 @@ MODELS = {
     "brand_new": (None, f"select * from {FIXED}"),
 }
 PROPERTIES = {
-    "sources": [{"name": "raw", "tables": [{"name": "orders"}]}],
     "models": [
         {"name": "by_channel", "config": {"meta": {"owner": "sales"}}},
         {"name": "patients", "config": {"tags": ["PII"]}},
@@ -146,14 +119,6 @@ PROPERTIES = {
 }
 
 
-def write_models(project, side):
-    for name, sql in MODELS.items():
-        if text := sql if isinstance(sql, str) else sql[side]:
-            project.write(f"models/{name}.sql", text)
-        else:
-            (project.folder / f"models/{name}.sql").unlink(missing_ok=True)
-
-
 def step_of_the_recipe(name):
     """The arguments of that step in the manual's workflow for pull requests."""
     page = (REPOSITORY / "docs/recipes.md").read_text()
@@ -166,22 +131,16 @@ def step_of_the_recipe(name):
 def pull_request(new_project):
     project = new_project(models={"+materialized": "table"})
     database, folder = project.database, project.folder
-    (folder / "packages.yml").unlink()
-    (folder / "dbt_packages/pillars").unlink()
-    output = database.profile()
-    outputs = {"dev": output, "ci": output | {"schema": f"{database.schema}_ci"}}
-    project.write("profiles.yml", {"shop": {"target": "dev", "outputs": outputs}})
-    sources = [PROPERTIES["sources"][0] | {"schema": database.schema}]
-    project.write("models/properties.yml", PROPERTIES | {"sources": sources})
+    prepare(project, orders(range(BUILT)))
+    project.write("models/properties.yml", PROPERTIES)
     project.write("seeds/carriers.csv", "code\nUA\nDL\nB6\n")
-    database.create_table("orders", ORDERS, orders(range(BUILT)))
-    write_models(project, 0)
+    write_files(project, MODELS, 0)
     assert (built := project.dbt("build")).code == 0, built.output
     shutil.copytree(folder / "target", folder / "prod")
 
     database.insert("orders", ORDERS, orders(range(BUILT, GROWN)))
     database.query(f"drop table {database.schema}.lost_in_production")
-    write_models(project, 1)
+    write_files(project, MODELS, 1)
     built = project.dbt(*step_of_the_recipe("Build"))
     assert [name for name in built.results if built[name].status == "error"] == ["broken"]
 
@@ -218,8 +177,8 @@ def test_an_inner_join_loses_a_segment_and_comes_before_what_follows(pull_reques
         ("by_country", "inputs differ"),
         ("channels", ""),
         ("incremental", "inputs differ"),
-        ("opaque", "rows with ordered_at after 2024-03-21 04:33:36"),
-        ("opaque_daily", "rows with ordered_on from 2024-03-21"),
+        ("opaque", "inputs differ"),
+        ("opaque_daily", "inputs differ"),
         ("recent", "rows with ordered_at before 2024-03-15"),
         ("recent_total", "inputs differ"),
         ("shuffled_total", "inputs differ"),
@@ -236,9 +195,8 @@ def test_it_is_quiet_about_what_the_pull_request_did_not_do(pull_request, name, 
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("opaque_loss", "33% fewer rows (2,020 to 1,347)"),
+        ("opaque_loss", "33% fewer rows (2,060 to 1,373)"),
         ("opaque_loss", "all of the lost rows have channel = app"),
-        ("opaque_loss", "part of this may come from inputs that changed"),
         ("cut_off", "all of the lost rows have ordered_at from 2024-03-01 to 2024-03-03"),
         ("a_cent", "1 of 2,000 rows changed in amount"),
         ("reshaped", "added the column country; dropped the column carrier"),

@@ -5,7 +5,7 @@ import pytest
 from pillars.compare.columns import pair_columns
 from pillars.compare.difference import find_difference
 from pillars.compare.matching import are_same
-from pillars.compare.profiles import fingerprint
+from pillars.compare.profiles import fingerprints
 from pillars.compare.warehouse import open_warehouse
 from pillars.dbt.options import DbtOptions
 
@@ -37,7 +37,7 @@ def compared(new_project):
 
         def compare(other):
             *sides, _ = pair_columns(warehouse, *map(warehouse.rows_of, (tables[0], tables[other])))
-            return warehouse, sides, [fingerprint(warehouse, side) for side in sides]
+            return warehouse, sides, fingerprints(warehouse, *sides)
 
         yield compare
 

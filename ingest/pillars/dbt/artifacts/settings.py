@@ -1,10 +1,10 @@
 """An asset's `config.meta.pillars`. A wrong value is described, and never stops an ingest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from pillars.dbt.artifacts.values import Row, listed, mapping, moment, text
+from pillars.dbt.artifacts.values import Row, listed, mapping, moment, number, text
 from pillars.errors import PillarsError
 from pillars.text.dates import dates_in, weekdays_in
 from pillars.text.durations import seconds_in
@@ -34,6 +34,34 @@ def read_settings(settings: object) -> Row:
         except PillarsError as error:
             problems.append(f"meta.pillars.{key}: {error}")
     return row | {"config_error": text(" ".join(problems)) or None}
+
+
+def read_diff_settings(settings: object) -> tuple[list[str], float | None]:
+    """The columns that `pillars diff` leaves out, and its tolerance if one is set."""
+    given = mapping(settings)
+    if (settings and not given) or given.keys() - {"exclude_columns", "tolerance"}:
+        raise PillarsError("it takes `exclude_columns` and `tolerance`.")
+    columns = [str(name) for name in listed(given.get("exclude_columns"))]
+    tolerance = given.get("tolerance")
+    return column_names(columns), None if tolerance is None else share_in(tolerance)
+
+
+def column_names(texts: Iterable[str]) -> list[str]:
+    """Each text holds one name, or several with commas between them."""
+    return [name.strip(' "`') for text in texts for name in text.split(",") if name.strip()]
+
+
+def share_in(value: object) -> float:
+    written = str(value).strip()
+    share = number(written.removesuffix("%").strip())
+    if share is None or not 0 <= (share := share / (100 if "%" in written else 1)) < 1:
+        raise PillarsError(f"the tolerance '{value}' is not a share such as 0.001 or 0.1%.")
+    return share
+
+
+def _diff(value: object) -> Row:
+    read_diff_settings(value)
+    return {}
 
 
 def _owner(value: object) -> str:
@@ -91,4 +119,5 @@ _READERS: dict[str, Callable[[Any], Row]] = {
     "monitoring_required": lambda value: {"monitoring_required": _flag(value)},
     "mute": _mute,
     "timestamp_column": _default_column,
+    "diff": _diff,
 }

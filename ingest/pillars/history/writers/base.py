@@ -103,6 +103,10 @@ class Writer:
         """A table's or view's column names, each with its type in full."""
         return self.describe(f"select * from {relation} where false limit 0")
 
+    def columns_of(self, query: str) -> list[tuple[str, str]]:
+        """The same of a query in parentheses."""
+        return self.describe(f"select * from {query} as described where false limit 0")
+
     def text_form(self, column_type: str) -> str | None:
         """What readies a value {0} of this type for a cast to text, or None if nothing can."""
         forms = self.dialect["as_text"].items()
