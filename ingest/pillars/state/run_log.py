@@ -64,7 +64,7 @@ class Pipeline:
         slot = (row["started_at"] or row["run_at"]).hour if is_hourly else -1
         series = self.volumes.setdefault(slot, Series())
         weekday = (row["batch_date"] or row["run_at"]).isoweekday()
-        band, is_outage = series.band(weekday, rows), series.is_outage(rows, weekday)
+        band, is_outage = series.band(weekday), series.is_outage(rows, weekday)
         is_early_zero = rows == 0 and weekday not in series.weekdays
         if band and not is_early_zero:
             by_chance = 3 * math.sqrt(abs(band.expected) + 1)

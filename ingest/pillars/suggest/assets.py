@@ -11,11 +11,11 @@ from typing import Any
 
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
+from pillars.privacy import Privacy
 from pillars.suggest import model_sql
 from pillars.suggest.dbt_runs import Dbt
 
 _KINDS = ("source", "seed", "snapshot", "model")
-_PRIVATE = re.compile(r"(?i)(?<![a-z])(pii|phi|sensitive)(?![a-z])")
 _DEFAULT_TIMESTAMP = "meta.pillars.timestamp_column"
 
 
@@ -27,6 +27,7 @@ class Asset:
     relation: str = ""  # as SQL
     source_name: str | None = None
     version: str | None = None
+    package: str | None = None  # that declares it, if the project itself does not
     materialized: str | None = None
     parents: list[str] = field(default_factory=list)
     is_pass_through: bool = False  # a view that only renames, casts or filters one table
@@ -40,9 +41,8 @@ class Asset:
     as_source: dict[str, Any] = field(default_factory=dict)  # its table, as a source's YAML
     suggestible_tests: list[str] = field(default_factory=list)  # enabled, of the kinds proposed
     other_test_count: int = 0
-    is_private: bool = False  # by a tag or its meta
-    private_columns: set[str] = field(default_factory=set)  # in lower case
-    groupings: list[list[str]] = field(default_factory=list)  # in its own SQL
+    privacy: Privacy = field(default_factory=Privacy)
+    is_summary: bool = False  # its SQL groups rows
     joins: list[tuple[str, list[str]]] = field(default_factory=list)  # in its children's, by name
     is_exposed: bool = False  # whether an exposure reads it directly
     feeds_an_exposure: bool = False
@@ -70,8 +70,8 @@ class Asset:
         return any(name in names for name, _ in self.tests)
 
 
-def read_assets(manifest: Any, options: DbtOptions) -> list[Asset]:
-    """The project's own assets, each after its parents. Those of packages are not ours to edit."""
+def read_assets(manifest: Any, options: DbtOptions, credentials: Any) -> list[Asset]:
+    """Each after its parents."""
     tests = defaultdict(list)
     # A disabled test counts, so that disabling one declines it for good.
     for node in chain(manifest.nodes.values(), *manifest.disabled.values()):
@@ -80,12 +80,29 @@ def read_assets(manifest: Any, options: DbtOptions) -> list[Asset]:
     assets = {
         node.unique_id: _asset(node, tests[_as_tests_name_it(node)], options)
         for node in chain(manifest.sources.values(), manifest.nodes.values())
-        if node.resource_type in _KINDS and node.package_name == options.project_name
+        if node.resource_type in _KINDS and node.package_name != "pillars"
     }
+    manifest.build_flat_graph()
+    for asset in assets.values():
+        asset.privacy = Privacy(asset.id, [manifest.flat_graph])
+        if asset.materialized == "external" and getattr(credentials, "path", "") == ":memory:":
+            _read_from_file(asset, manifest.nodes[asset.id], credentials.external_root)
     graph = {name: assets[name].parents for name in sorted(assets)}
     ordered = [assets[name] for name in TopologicalSorter(graph).static_order() if name in assets]
     _look_downstream(ordered, manifest)
     return ordered
+
+
+def _read_from_file(asset: Asset, node: Any, root: str) -> None:
+    """A DuckDB in memory forgets the view on an external model's file when dbt ends."""
+    config = node.config.to_dict()
+    file_format = config.get("format") or "parquet"
+    is_partitioned = "partition_by" in (config.get("options") or {})
+    usual_path = f"{root}/{node.alias}" + ("" if is_partitioned else f".{file_format}")
+    path = config.get("location") or usual_path
+    path += f"/**/*.{file_format}" * is_partitioned
+    asset.relation = "'" + path.replace("'", "''") + "'"
+    asset.as_source["table"]["config"]["meta"] |= {"external_location": asset.relation}
 
 
 def _look_downstream(ordered: Sequence[Asset], manifest: Any) -> None:
@@ -113,7 +130,7 @@ def selected(assets: list[Asset], selectors: Sequence[str], dbt: Dbt, manifest: 
     """By dbt's selectors. As in `pillars status`, a source needs no `source:` before its name,
     an exposure stands for its ancestors, and `owner:` is understood."""
     if not selectors:
-        return assets
+        return [asset for asset in assets if not asset.package]
     words = []
     for word in " ".join(selectors).split():
         if word.startswith("-"):
@@ -128,7 +145,7 @@ def selected(assets: list[Asset], selectors: Sequence[str], dbt: Dbt, manifest: 
     ids = dbt.select(manifest, words)
     chosen = [asset for asset in assets if asset.id in ids]
     if not chosen:
-        raise PillarsError(f"`{' '.join(selectors)}` selects no source or model of this project.")
+        raise PillarsError(f"`{' '.join(selectors)}` selects no source or model.")
     return chosen
 
 
@@ -158,11 +175,7 @@ def _asset(node: Any, test_nodes: list[Any], options: DbtOptions) -> Asset:
         "identifier": node.identifier,
         "quoting": (node.quoting.to_dict(omit_none=True) if is_source else None)
         or options.settings.get("quoting", {}),
-        "config": {"meta": meta | (node.config.extra if is_source else {}), **_privacy(node)},
-        "columns": [
-            {"name": name, "data_type": column.data_type, "config": _privacy(column)}
-            for name, column in node.columns.items()
-        ],
+        "config": {"meta": meta | (node.config.extra if is_source else {})},
     }
     return Asset(
         id=node.unique_id,
@@ -176,7 +189,8 @@ def _asset(node: Any, test_nodes: list[Any], options: DbtOptions) -> Asset:
         is_pass_through=config.get("materialized") == "view"
         and len(parents) == 1
         and not model_sql.changes_rows(node.raw_code),
-        groupings=[] if is_source else model_sql.groupings(node.raw_code),
+        is_summary=not is_source and model_sql.groups_rows(node.raw_code),
+        package=None if node.package_name == options.project_name else node.package_name,
         yaml_file=_yaml_file(node, options.project_folder),
         is_described=is_source or bool(node.patch_path),
         event_columns=_by_column(
@@ -195,24 +209,9 @@ def _asset(node: Any, test_nodes: list[Any], options: DbtOptions) -> Asset:
         unique_key=[name.strip() for name in key.split(",")] if isinstance(key, str) else key or [],
         tests=set(_tested(node, config, tests)),
         as_source={"database": node.database, "schema": node.schema, "table": table},
-        is_private=bool(_privacy(node)),
-        private_columns={
-            name.strip('"').lower() for name, c in node.columns.items() if _privacy(c)
-        },
         suggestible_tests=suggestible,
         other_test_count=len(enabled) - len(suggestible),
     )
-
-
-def _privacy(described: Any) -> dict[str, list[str]]:
-    """A config that keeps the values of a private table or column out of its replay too."""
-    holders = (described, described.config)
-    metas = [
-        getattr(each, name, None) or {} for each in holders for name in ("meta", "source_meta")
-    ]
-    marks = [getattr(each, "tags", None) for each in holders]
-    marks += [item for meta in metas for item in meta.items() if item[1]]
-    return {"tags": ["pii"]} if _PRIVATE.search(str(marks)) else {}
 
 
 def _name_of(test: Any) -> str:
@@ -235,7 +234,9 @@ def _by_column(*settings: tuple[object, str]) -> dict[str, str]:
 
 def _yaml_file(node: Any, project: Path) -> Path:
     """The file that describes it, or else is named after it, or else one for its folder."""
-    if node.patch_path and node.resource_type != "source":
+    if node.resource_type == "source":
+        return Path(node.original_file_path)
+    if node.patch_path:
         return Path(node.patch_path.split("://")[-1])
     own = Path(node.original_file_path)
     namesakes = (own.with_suffix(suffix) for suffix in (".yml", ".yaml"))

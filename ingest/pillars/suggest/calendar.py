@@ -1,16 +1,17 @@
 """The project's clock, time zone and holidays, from the vars that the checks read."""
 
-import re
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, timezone, tzinfo
+from datetime import date, datetime, timezone, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import holidays
 
 from pillars.dbt.options import DbtOptions
 from pillars.dbt.runtime import render
 from pillars.errors import PillarsError
+from pillars.state.settings import Settings
+from pillars.text.clock import now
+from pillars.text.dates import moment
 
 HOLIDAYS = "pillars_holidays"
 
@@ -25,8 +26,8 @@ class Calendar:
     def today(self) -> date:
         return self.day_of(self.now)
 
-    def day_of(self, moment: datetime) -> date:
-        return moment.astimezone(self.zone).date()
+    def day_of(self, time: datetime) -> date:
+        return time.astimezone(self.zone).date()
 
     def start_of(self, day: date) -> datetime:
         return datetime(day.year, day.month, day.day, tzinfo=self.zone).astimezone(timezone.utc)
@@ -55,18 +56,11 @@ class Variables:
 
 
 def read_calendar(variables: Variables) -> Calendar:
-    def read(name: str, parse: Any, default: Any) -> Any:
-        value = variables.get(name)
-        try:
-            return parse(value) if value else default
-        except (ValueError, TypeError, KeyError, OSError) as error:
-            raise PillarsError(f"The var {name} cannot be read: {value}") from error
-
-    return Calendar(
-        read("pillars_as_of", _moment, datetime.now(timezone.utc)),
-        read("pillars_timezone", ZoneInfo, timezone.utc),
-        read(HOLIDAYS, _dates, frozenset()),
-    )
+    settings = Settings.from_variables("", variables.of_pillars())
+    as_of = variables.get("pillars_as_of")
+    if not (present := moment(str(as_of)) if as_of else now()):
+        raise PillarsError(f"The var pillars_as_of is not a time: {as_of}")
+    return Calendar(present.replace(tzinfo=timezone.utc), settings.zone, settings.holidays)
 
 
 def public_holidays(place: str, today: date) -> list[date]:
@@ -81,17 +75,3 @@ def public_holidays(place: str, today: date) -> list[date]:
             "or one with a region's, such as GB-ENG or DE-BY."
         ) from error
     return sorted(day for day in found if -366 <= (day - today).days <= 731)
-
-
-def _moment(value: object) -> datetime:
-    moment = datetime.fromisoformat(re.sub(r" ?(Z|UTC)$", "", str(value)))
-    return moment.astimezone(timezone.utc) if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
-
-
-def _dates(value: object) -> frozenset[date]:
-    items = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    days: set[date] = set()
-    for item in filter(str.strip, items.split(",")):
-        ends = [datetime.strptime(end.strip(), "%Y-%m-%d").date() for end in item.split("..")]
-        days.update(ends[0] + timedelta(n) for n in range((ends[-1] - ends[0]).days + 1))
-    return frozenset(days)

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,18 +44,14 @@ class Dbt:
         words = ["list", "--output", "json", "--output-keys", "unique_id", "--select", *selectors]
         return {json.loads(line)["unique_id"] for line in self._invoke(words, manifest)}
 
-    def test(self, on_finished: Callable[[], None]) -> list[tuple[Any, float]]:
-        """dbt's RunResults, each with the seconds that the database spent on it."""
-        seconds: dict[str, float] = defaultdict(float)
+    def test(self, on_finished: Callable[[], None]) -> list[Any]:
+        """dbt's RunResults."""
 
         def notice(event: Any) -> None:
-            if event.info.name == "SQLQueryStatus":
-                seconds[event.data.node_info.unique_id] += event.data.elapsed
-            elif event.info.name == "NodeFinished":
+            if event.info.name == "NodeFinished":
                 on_finished()
 
-        results = self._invoke(["test", "--no-populate-cache"], callbacks=[notice])
-        return [(result, seconds[result.node.unique_id]) for result in results]
+        return list(self._invoke(["test", "--no-populate-cache"], callbacks=[notice]))
 
     def _invoke(self, words: list[str], manifest: Any = None, callbacks: Any = None) -> Any:
         from dbt.adapters.factory import FACTORY

@@ -3,10 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 
 from pillars.suggest.rhythm import DAY, HOUR, Rhythm, start_of
+from pillars.suggest.tables import Arrival
 from pillars.text.terminal import counted
 
 _SLACK = 2 * HOUR
@@ -16,7 +17,7 @@ _PUNCTUAL_ROWS = 0.97  # `late_arrivals` allows 5% of a day's rows to be late
 _PUNCTUAL_SHARE = 0.8  # of days; the others are outages and backfills
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Deadline:
     length: timedelta
     reason: str
@@ -34,7 +35,7 @@ def in_words(length: timedelta) -> str:
 
 
 def sla(rhythm: Rhythm, *, is_load_time: bool, is_date_type: bool, is_built: bool) -> Deadline:
-    pause = rhythm.ordinary_pauses[0].length
+    pause = rhythm.longest_pause
     slack = max(_SLACK, pause / 4)
     reason = f"its longest ordinary pause was {'under ' * (pause < HOUR)}{in_words(pause)}"
     if (is_load_time and not rhythm.is_dates) or rhythm.is_streaming or rhythm.has_latest_batch:
@@ -51,9 +52,7 @@ def sla(rhythm: Rhythm, *, is_load_time: bool, is_date_type: bool, is_built: boo
     return Deadline(max(pause, DAY) + behind + _SLACK, reason)
 
 
-def due_after(
-    rhythm: Rhythm, arrivals: Sequence[tuple[datetime, datetime, int]]
-) -> Deadline | None:
+def due_after(rhythm: Rhythm, arrivals: Sequence[Arrival]) -> Deadline | None:
     """None where the check's default, the end of the period, fits."""
     calendar = rhythm.calendar
     if rhythm.period in ("week", "month"):
@@ -63,7 +62,8 @@ def due_after(
         days = (calendar.today - start).days + 1
         return Deadline(days * DAY, f"a {rhythm.period}'s rows come after it has ended")
 
-    if (landing := _landing(rhythm, arrivals)) and landing > DAY:
+    by_day = [replace(a, happened=calendar.start_of(calendar.day_of(a.happened))) for a in arrivals]
+    if (landing := _usual_lag(by_day, _LOADED_SHARE)) > DAY:
         reason = f"a day's rows are loaded within {in_words(landing)} of its start"
         return Deadline(landing + HOUR, reason)
     last_times = {
@@ -85,37 +85,30 @@ def due_after(
     return Deadline(calendar.today - missing + DAY, f"the rows of {missing} are not all in yet")
 
 
-def late_after(arrivals: Sequence[tuple[datetime, datetime, int]]) -> Deadline | None:
+def late_after(arrivals: Sequence[Arrival]) -> Deadline | None:
     """None where the check's default of a day fits."""
-    lags = sorted((loaded - happened, rows) for happened, loaded, rows in arrivals)
-    awaited = _PUNCTUAL_ROWS * sum(rows for _, rows in lags)
-    for lag, rows in lags:
+    lag = _usual_lag(arrivals, _PUNCTUAL_ROWS)
+    reason = f"nearly all rows are loaded within {in_words(lag)}"
+    return Deadline(lag + _SLACK, reason) if lag + _SLACK > DAY else None
+
+
+def lag_of(arrivals: Sequence[Arrival], share: float) -> timedelta:
+    """Within which this share of the rows came."""
+    awaited = share * sum(arrival.rows for arrival in arrivals)
+    for lag, rows in sorted((each.loaded - each.happened, each.rows) for each in arrivals):
         if (awaited := awaited - rows) <= 0:
-            reason = f"nearly all rows are loaded within {in_words(lag)}"
-            return Deadline(lag + _SLACK, reason) if lag + _SLACK > DAY else None
-    return None
+            return lag
+    return timedelta()
 
 
-def _landing(
-    rhythm: Rhythm, arrivals: Sequence[tuple[datetime, datetime, int]]
-) -> timedelta | None:
-    """How long after its start a day is loaded, by a column that says when rows were."""
-    calendar = rhythm.calendar
-    loads: dict[date, list[tuple[datetime, int]]] = defaultdict(list)
-    for happened, loaded, rows in sorted(arrivals, key=lambda arrival: arrival[1]):
-        loads[calendar.day_of(happened)].append((loaded, rows))
-    landings = []
-    first_load = min((loaded for _, loaded, _ in arrivals), default=calendar.now)
-    for day, day_loads in loads.items():
-        # Days before the first load came with it, which says nothing about ordinary ones.
-        if calendar.day_of(first_load) <= day < calendar.today:
-            awaited = _LOADED_SHARE * sum(rows for _, rows in day_loads)
-            for loaded, rows in day_loads:
-                if (awaited := awaited - rows) <= 0:
-                    landings.append(loaded - calendar.start_of(day))
-                    break
-    return _usual_greatest(landings) if len(landings) >= 5 else None
+def _usual_lag(arrivals: Sequence[Arrival], share: float) -> timedelta:
+    """Each day of loading has one vote, so a backfill counts for little however large it was."""
+    loads: dict[date, list[Arrival]] = defaultdict(list)
+    for arrival in arrivals:
+        loads[arrival.loaded.date()].append(arrival)
+    lags = [lag_of(load, share) for load in loads.values()]
+    return _usual_greatest(lags) if len(lags) >= 3 else timedelta()
 
 
 def _usual_greatest(lengths: Sequence[timedelta]) -> timedelta:
-    return sorted(lengths)[int(_PUNCTUAL_SHARE * len(lengths))]
+    return sorted(lengths)[min(int(_PUNCTUAL_SHARE * len(lengths)), len(lengths) - 2)]

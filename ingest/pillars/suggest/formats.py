@@ -32,6 +32,11 @@ def _plan_lines(plan: Plan) -> Iterator[str]:
     if unpaid := [proposal.test for proposal in plan.proposals if proposal.is_over_budget]:
         yield f"  Over the budget: {', '.join(dict.fromkeys(unpaid))}."
     yield from (f"  {one_line(note)}" for note in plan.notes)
+    if asset.package and plan.kept:
+        yield "  " + one_line(
+            f"The package {asset.package} declares it, so --write leaves it alone. Add these tests"
+            f" to {asset.yaml_file} in that package, or declare the table as a source of your own."
+        )
 
 
 def _proposal_lines(proposal: Proposal) -> Iterator[str]:
@@ -46,10 +51,8 @@ def _proposal_lines(proposal: Proposal) -> Iterator[str]:
         return
     yield f"+ {title}"
     yield f"why: {proposal.reason}"
-    if "show_values" in proposal.arguments:
-        yield "review: the values of `show_values` will be stored, and named in alerts"
     yield from (f"loosened: {change}" for change in proposal.changes)
-    yield f"replay: {proposal.replay}; {proposal.seconds:.2f} s in the database"
+    yield f"replay: {proposal.replay}"
     yield from (f"alarm: {sentence}" for sentence in proposal.alarms[:_SHOWN_ALARMS])
 
 
@@ -61,14 +64,10 @@ def _summary(suggestions: Suggestions) -> Iterator[str]:
     if kept:
         assets = counted(sum(bool(plan.kept) for plan in plans), "asset")
         seconds = sum(proposal.seconds for proposal in kept)
-        whole_seconds = sum(proposal.whole_seconds for proposal in kept)
         kinds = Counter(proposal.test.removeprefix("pillars.") for proposal in kept)
         listed = ", ".join(f"{count:,} {test}" for test, count in kinds.most_common())
         yield f"{counted(len(kept), 'test')} for {assets}: {listed}. They only warn."
-        yield (
-            f"By their replay they add about {whole_seconds:.0f} s to a build on one thread,"
-            f" {seconds:.1f} s of it in the database."
-        )
+        yield f"By their replay they add at most about {seconds:.0f} s to a build on one thread."
     if left_out:
         yield f"{counted(left_out, 'test')} left out."
     if unpaid:
@@ -89,7 +88,7 @@ def _summary(suggestions: Suggestions) -> Iterator[str]:
 
     files = counted(len(suggestions.files), "file")
     if not suggestions.files:
-        yield "Nothing can be added." if suggestions.problems else "There is nothing to add."
+        yield "No file was changed." if suggestions.problems or kept else "There is nothing to add."
     elif suggestions.is_written:
         yield f"Added to {files}. Next: `pillars run -- dbt build`, and then `pillars status`."
     else:

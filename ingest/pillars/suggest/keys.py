@@ -1,73 +1,64 @@
-"""What must be unique beside a table's own key: the columns that are joined on, and a grain."""
+"""Finds what must stay unique in a table: its own key, and the columns that are joined on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 
 from pillars.history.writers.base import DatabaseError
 from pillars.suggest.assets import Asset
-from pillars.suggest.survey import PLAIN_NAME, ROWS_TO_TRUST_A_GUESS
 from pillars.suggest.tables import Column, Table
 from pillars.text import names
 
 _MOST_TRIED = 12
+_ROWS_TO_TRUST_A_GUESS = 20  # in fewer, anything may be unique by chance
 _NEARLY_UNIQUE = 0.98  # such a column is meant to be; the replay says what is wrong with it
 
 
-def joined_keys(asset: Asset, table: Table, columns: Sequence[Column]) -> dict[str, str]:
-    """What other models join on and has no repeats now, each with the first such model."""
+@dataclass(frozen=True)
+class Key:
+    columns: tuple[Column, ...]
+    reason: str
+    is_guess: bool = True
+    is_joined_on: bool = False
+
+
+def keys_of(asset: Asset, table: Table) -> list[Key]:
+    """At most one key of its own, and the narrowest of those that are joined on."""
+    found: dict[tuple[Column, ...], Key] = {}
+    if asset.unique_key:
+        declared = tuple(c for name in asset.unique_key if (c := table.plain_column(name)))
+        if len(declared) == len(asset.unique_key):
+            found[declared] = Key(declared, "it is the unique_key")
+    likely = list(_likely_keys(asset, table))[:_MOST_TRIED]
+    tried = {key: table.as_one_column(key.columns) for key in likely}
+    with suppress(DatabaseError):  # a type that cannot be compared, or be made text
+        first = table.first_rows([], list(dict.fromkeys(tried.values())))
+        for key, column in tried.items():
+            rows = first.filled[column]
+            is_unique = first.distinct[column] >= max(1, _NEARLY_UNIQUE * rows)
+            is_needless = any(set(other) < set(key.columns) for other in found) or (
+                not key.is_joined_on and bool(found)
+            )
+            if is_unique and not is_needless and rows >= _ROWS_TO_TRUST_A_GUESS * key.is_guess:
+                found[key.columns] = key
+    return list(found.values())
+
+
+def _likely_keys(asset: Asset, table: Table) -> Iterator[Key]:
+    # Amounts and times differ from row to row by chance.
+    plain = {c.name: c for c in table.columns if c.is_plain and c.type not in ("number", "other")}
+    first = table.columns[0]
+    if not asset.unique_key:
+        for name in names.named_keys(asset.name, list(plain)):
+            yield Key((plain[name],), "it is named as the key", is_guess=False)
+        if first.name in plain and (names.sounds_like_key(first.name) or first.type == "date"):
+            yield Key((first,), "it is the first column, and no value repeats")
     readers: dict[tuple[Column, ...], str] = {}
     for reader, words in asset.joins:
-        named = tuple(column for column in columns if column.name.lower() in words)
-        for key in [*((column,) for column in named), named]:
-            readers.setdefault(key, reader)
-    # Amounts and times differ from row to row by chance, and so does anything in a few rows.
-    likely = [key for key in readers if len(key) > 1 or (key and _can_identify(key[0], columns))]
-    found: list[tuple[Column, ...]] = []
-    for key, rows in _unique_among(table, sorted(likely, key=len)):
-        is_trusted = rows >= ROWS_TO_TRUST_A_GUESS or (key == (columns[0],) and not asset.groupings)
-        if is_trusted and not any(set(shorter) < set(key) for shorter in found):
-            found.append(key)
-    return {_sql(table, key): readers[key] for key in found}
-
-
-def grain(asset: Asset, table: Table, columns: Sequence[Column]) -> str | None:
-    """What the model groups by, if that has no repeats."""
-    keys = []
-    for words in asset.groupings:
-        if words[:1] == ["all"]:
-            keys.append(tuple(column for column in columns if not _is_measure(column)))
-        else:
-            places = enumerate(columns, start=1)
-            keys.append(tuple(c for n, c in places if c.name.lower() in words or str(n) in words))
-    unique = _unique_among(table, list(dict.fromkeys(filter(None, keys))), share=1)
-    return next((_sql(table, key) for key, rows in unique if rows >= ROWS_TO_TRUST_A_GUESS), None)
-
-
-def _unique_among(
-    table: Table, keys: Sequence[tuple[Column, ...]], share: float = _NEARLY_UNIQUE
-) -> Iterator[tuple[tuple[Column, ...], int]]:
-    """Each with its number of values."""
-    plain = [key for key in keys if all(PLAIN_NAME.fullmatch(column.name) for column in key)]
-    tried = {
-        key: key[0] if len(key) == 1 else Column(_sql(table, key), _sql(table, key), "text")
-        for key in plain[:_MOST_TRIED]
-    }
-    if not tried:
-        return
-    with suppress(DatabaseError):  # a type that cannot be compared, or be made text
-        first = table.first_rows([], list(tried.values()))
-        for key, column in tried.items():
-            if first.distinct[column] >= max(2, share * first.filled[column]):
-                yield key, first.filled[column]
-
-
-def _sql(table: Table, key: Sequence[Column]) -> str:
-    return table.as_one_column([column.name for column in key])
-
-
-def _is_measure(column: Column) -> bool:
-    return column.is_number and not names.sounds_like_key(column.name)
-
-
-def _can_identify(column: Column, columns: Sequence[Column]) -> bool:
-    return column.type in ("text", "integer", "date") or column == columns[0]
+        named = tuple(c for c in table.columns if c.is_plain and c.name.lower() in words)
+        alone = [(c,) for c in named if c.type in ("text", "integer", "date") or c == first]
+        for columns in [*alone, *([named] if named[1:] else [])]:
+            readers.setdefault(columns, reader)
+    for columns in sorted(readers, key=len):
+        reason = f"{readers[columns]} joins on it, and a repeat would multiply its rows"
+        yield Key(columns, reason, columns != (first,) or asset.is_summary, is_joined_on=True)

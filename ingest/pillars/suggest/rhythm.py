@@ -19,13 +19,7 @@ _LEAST_PERIODS = 4
 _STOPPED_AFTER = timedelta(days=7)  # and three times its longest pause
 _BATCH_LENGTH = 3 * HOUR
 _PILING = 1.07  # a week; updates of 1% of the rows a day give that
-_BUSY_HOUR = 500  # rows; with fewer, chance hides a lost segment
-
-
-@dataclass(frozen=True)
-class Pause:
-    length: timedelta  # on expected days only, as an SLA counts
-    end: datetime
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
 @dataclass(frozen=True)
@@ -68,14 +62,14 @@ class Rhythm:
 
     @property
     def is_streaming(self) -> bool:
-        return not self.is_dates and not self._comes_in_batches and self.age <= HOUR
+        return not self.is_dates and not self.comes_in_batches and self.age <= HOUR
 
     @property
     def has_latest_batch(self) -> bool:
         """Whether rows are stamped in a short batch, and the one that is due is there."""
         since = self.expected_time(self.newest, self.calendar.now)
-        usual = max([DAY, *(pause.length for pause in self.ordinary_pauses)])
-        return not self.is_dates and self._comes_in_batches and since <= usual
+        usual = max(DAY, self.longest_pause)
+        return not self.is_dates and self.comes_in_batches and since <= usual
 
     @cached_property
     def weekdays(self) -> list[int] | None:
@@ -114,24 +108,28 @@ class Rhythm:
         return all(weeks[back] > _PILING * weeks[back + 1] > 0 for back in range(3))
 
     @property
-    def has_busy_hours(self) -> bool:
-        recent = [s.rows for s in self.stretches if s.first > self.newest - 14 * DAY]
-        return len(recent) >= 0.98 * 14 * 24 and median(recent) >= _BUSY_HOUR
+    def recent_rows(self) -> float:
+        """Of the last four weeks, without what a backfill added to one day."""
+        since = self.calendar.day_of(self.newest) - 28 * DAY
+        days = [sum(s.rows for s in rows) for day, rows in self.by_day.items() if day > since]
+        return median(days) * len(days)
 
     @cached_property
-    def pauses(self) -> list[Pause]:
-        """Longest first."""
-        pauses = (
-            Pause(self.expected_time(before.last, after.first), after.first)
-            for before, after in pairwise(self.stretches)
-        )
-        return sorted(pauses, key=lambda pause: pause.length, reverse=True)
+    def longest_pause(self) -> timedelta:
+        """On expected days, as an SLA counts. It leaves out up to two outages, one a month."""
+        gaps = (self.expected_time(one.last, two.first) for one, two in pairwise(self.stretches))
+        pauses = sorted(gaps, reverse=True) or [DAY]
+        outages = min(2, self.span.days // 28, len(pauses) // 4)
+        return next(pause for pause in pauses if pause <= 1.5 * pauses[outages])
 
-    @cached_property
-    def ordinary_pauses(self) -> list[Pause]:
-        """Without outages: at most one a month and two in all, which stand out from the rest."""
-        outages = min(2, self.span.days // 28, len(self.pauses) // 4)
-        return [p for p in self.pauses if p.length <= 1.5 * self.pauses[outages].length]
+    @property
+    def days_argument(self) -> str | list[str] | None:
+        """The weekdays, as a check takes them."""
+        days = self.weekdays or []
+        starts = [day for day in days if (day - 1) % 7 not in days]
+        if len(starts) != 1:
+            return [_WEEKDAYS[day] for day in days] or None
+        return f"{_WEEKDAYS[starts[0]]}-{_WEEKDAYS[(starts[0] + len(days) - 1) % 7]}"
 
     def is_expected(self, day: date) -> bool:
         """Holidays pause an SLA only where `days` is set, as in the freshness check."""
@@ -154,7 +152,7 @@ class Rhythm:
         return [day for day in days if day not in self.calendar.holidays]
 
     @cached_property
-    def _comes_in_batches(self) -> bool:
+    def comes_in_batches(self) -> bool:
         """One short batch a day, at about the same time."""
         starts = [day[0].first - self.calendar.start_of(d) for d, day in self.by_day.items()]
         usual = sorted(starts)[len(starts) // 2]

@@ -22,7 +22,8 @@ try:
     from pillars.suggest.calendar import HOLIDAYS, Variables, public_holidays, read_calendar
     from pillars.suggest.dbt_runs import Dbt
     from pillars.suggest.files import ProjectFiles
-    from pillars.suggest.proposals import Plan, Planner, leave_out_run_to_run
+    from pillars.suggest.planner import Planner, leave_out_run_to_run
+    from pillars.suggest.proposals import Plan
     from pillars.suggest.replay import replay
     from pillars.suggest.trial_project import TrialProject
 except ModuleNotFoundError as error:
@@ -68,7 +69,7 @@ def suggest(
         dbt = Dbt(options, options.project_folder, Path(scratch, "target"))
         dbt.borrow_parse_cache()
         manifest = dbt.parse()
-        assets = read_assets(manifest, options)
+        assets = read_assets(manifest, options, profile.credentials)
         chosen = selected(assets, selectors, dbt, manifest)
 
         plans: list[Plan] = []
@@ -87,7 +88,8 @@ def suggest(
         nests_arguments = flags.get("require_generic_test_arguments_property", True)
         files = ProjectFiles(options.project_folder, nests_arguments)
         for plan in plans:
-            files.add_tests(plan)
+            if not plan.asset.package:  # `dbt deps` would undo the edit
+                files.add_tests(plan)
         if new_holidays:
             files.add_dates(variables.file, variables.path_to(HOLIDAYS), new_holidays)
         if write and files.changed():

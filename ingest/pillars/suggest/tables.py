@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, timezone
+from functools import cached_property
 from typing import Any, Literal
 
 from pillars.history.writers.base import Writer
 from pillars.suggest.calendar import Calendar
 
 FIRST_ROWS = 1_000_000
+_DAYS_OF_ARRIVALS = 21
 
 # How a column holds a time: as a DATE or TIMESTAMP, as 20240607, as ISO text, or as a count since
 # 1970 of these parts of a second.
@@ -38,8 +40,15 @@ class Column:
     type: str  # a key of _TYPES, or "other"
 
     @property
-    def is_number(self) -> bool:
-        return self.type in ("integer", "number")
+    def is_plain(self) -> bool:
+        """dbt would run Jinja in a name, and the checks would read one with symbols as SQL."""
+        return bool(re.fullmatch(r"[\w ]+", self.name))
+
+
+@dataclass(frozen=True)
+class Time:
+    column: Column
+    form: Form
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,16 @@ class Stretch:
     first: datetime
     last: datetime
     rows: int
+    sums: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """The rows of one hour that were loaded in one hour."""
+
+    happened: datetime
+    loaded: datetime
+    rows: int
 
 
 class Table:
@@ -68,23 +87,31 @@ class Table:
         self._database = database
         self._sql = database.dialect
         self._relation = relation
-        self._calendar = calendar
+        self.calendar = calendar
 
-    def columns(self, expression: str = "*") -> list[Column]:
-        query = f"select {expression}\nfrom {self._relation} where false limit 0"
-        found = self._database.describe(query)
-        if expression != "*":
-            return [Column(expression, f"({expression}\n)", _type_of(found[0][1]))]
+    @cached_property
+    def columns(self) -> list[Column]:
         return [
             Column(self._as_written(name), self._database.quoted(name), _type_of(code))
-            for name, code in found
+            for name, code in self._describe("*")
         ]
 
-    def as_one_column(self, names: Sequence[str]) -> str:
-        """SQL for `unique`. A part of a key may be null."""
-        sql = [name if _BARE.fullmatch(name) else self._database.quoted(name) for name in names]
-        texts = (f"coalesce(cast({name} as {self._sql['string']}), '')" for name in sql)
-        return sql[0] if len(sql) == 1 else " || '|' || ".join(texts)
+    def plain_column(self, text: str) -> Column | None:
+        """The column that a setting names."""
+        name = text.strip('"')
+        alike = [c for c in self.columns if c.is_plain and c.name.lower() == name.lower()]
+        return min(alike, key=lambda column: column.name != name, default=None)
+
+    def expression(self, sql: str) -> Column:
+        return Column(sql, f"({sql}\n)", _type_of(self._describe(sql)[0][1]))
+
+    def as_one_column(self, key: Sequence[Column]) -> Column:
+        """Its name is SQL for `unique`. A part of a key may be null."""
+        parts = [column.name if _BARE.fullmatch(column.name) else column.sql for column in key]
+        if len(key) == 1:
+            return Column(parts[0], key[0].sql, key[0].type)
+        sql = " || '|' || ".join(f"coalesce(cast({p} as {self._sql['string']}), '')" for p in parts)
+        return Column(sql, sql, "text")
 
     def first_rows(self, times: Sequence[Column], keys: Sequence[Column]) -> FirstRows:
         columns = list(dict.fromkeys([*times, *keys]))
@@ -113,62 +140,64 @@ class Table:
             {column: form for column, form in forms.items() if form},
         )
 
-    def activity(self, column: Column, form: Form, days: int) -> tuple[list[Stretch], int]:
+    def activity(
+        self, time: Time, days: int, measures: Sequence[Column] = ()
+    ) -> tuple[list[Stretch], int]:
         """The stretches of the last days in order, and the number of rows dated well ahead."""
-        latest = max(self._calendar.today, date.today()) + timedelta(2)
-        time = f"case when {column.sql} < {self._literal(latest, form)} then {column.sql} end"
+        form, now = time.form, self.calendar.now
+        values = "".join(
+            f", cast({column.sql} as {self._sql['double']}) as measure_{number}"
+            for number, column in enumerate(measures)
+        )
+        sums = "".join(f", sum(measure_{number})" for number in range(len(measures)))
         rows = self._rows(
             f"select {self._readable('min(row_time)', form)},"
-            f" {self._readable('max(row_time)', form)}, count(*) from (select {time} as row_time"
-            f" from {self._relation} where {self._since(column, form, days)}) as recent"
+            f" {self._readable('max(row_time)', form)}, count(*){sums} from"
+            f" (select case when {self._is_past(time)} then {time.column.sql} end as row_time"
+            f"{values} from {self._relation} where {self._since(time, days)}) as recent"
             f" group by {self._bucket('row_time', form)}"
         )
         stretches = [
-            Stretch(self._moment(first, form), self._moment(last, form), count)
-            for first, last, count in rows
-            if first is not None
+            Stretch(
+                self._moment(first, form),
+                min(self._moment(last, form), now),
+                count,
+                {c.name: float(total or 0) for c, total in zip(measures, totals, strict=True)},
+            )
+            for first, last, count, *totals in rows
+            if first is not None and self._moment(first, form) <= now
         ]
-        now = self._calendar.now
-        past = [Stretch(s.first, min(s.last, now), s.rows) for s in stretches if s.first <= now]
-        ahead = sum(count for first, _, count in rows if first is None)
-        return sorted(past, key=lambda stretch: stretch.first), ahead
+        ahead = sum(row[2] for row in rows if row[0] is None)
+        return sorted(stretches, key=lambda stretch: stretch.first), ahead
 
-    def arrivals(
-        self, event: Column, load: Column, forms: dict[Column, Form], days: int
-    ) -> list[tuple[datetime, datetime, int]]:
-        """When rows happened, when they were loaded, and how many they are, by the hour."""
-        end = self._calendar.today + timedelta(2)
+    def arrivals(self, event: Time, load: Time) -> list[Arrival]:
+        """Of the last three weeks."""
+        recent = [
+            f"{self._since(t, _DAYS_OF_ARRIVALS)} and {self._is_past(t)}" for t in (event, load)
+        ]
         rows = self._rows(
-            f"select {self._readable(f'min({event.sql})', forms[event])},"
-            f" {self._readable(f'max({load.sql})', forms[load])}, count(*) from {self._relation}"
-            f" where {self._since(event, forms[event], days)}"
-            f" and {self._since(load, forms[load], days)}"
-            f" and {event.sql} < {self._literal(end, forms[event])}"
-            f" and {load.sql} < {self._literal(end, forms[load])}"
-            f" group by {self._bucket(event.sql, forms[event])},"
-            f" {self._bucket(load.sql, forms[load])}"
+            f"select {self._readable(f'min({event.column.sql})', event.form)},"
+            f" {self._readable(f'max({load.column.sql})', load.form)}, count(*)"
+            f" from {self._relation} where {' and '.join(recent)}"
+            f" group by {', '.join(self._bucket(t.column.sql, t.form) for t in (event, load))}"
         )
         return [
-            (self._moment(happened, forms[event]), self._moment(loaded, forms[load]), count)
+            Arrival(self._moment(happened, event.form), self._moment(loaded, load.form), count)
             for happened, loaded, count in rows
         ]
 
-    def totals(
-        self, time: Column, form: Form, measures: Sequence[Column], start: date, end: date
-    ) -> tuple[int, dict[str, float]]:
-        """The rows from one day until another, and those of their sums that are not 0."""
-        sums = "".join(f", sum(cast({column.sql} as {self._sql['double']}))" for column in measures)
-        [(count, *values)] = self._rows(
-            f"select count(*){sums} from {self._relation}"
-            f" where {time.sql} >= {self._literal(start, form)}"
-            f" and {time.sql} < {self._literal(end, form)}"
-        )
-        pairs = zip(measures, values, strict=True)
-        return count, {column.name: float(value) for column, value in pairs if value}
-
-    def _since(self, column: Column, form: Form, days: int) -> str:
+    def _since(self, time: Time, days: int) -> str:
         """A filter on the bare column, so that indexes and partition pruning apply."""
-        return f"{column.sql} >= {self._literal(self._calendar.today - timedelta(days), form)}"
+        start = self.calendar.today - timedelta(days)
+        return f"{time.column.sql} >= {self._literal(start, time.form)}"
+
+    def _is_past(self, time: Time) -> str:
+        end = max(self.calendar.today, date.today()) + timedelta(2)
+        return f"{time.column.sql} < {self._literal(end, time.form)}"
+
+    def _describe(self, columns: str) -> list[tuple[str, str]]:
+        query = f"select {columns}\nfrom {self._relation} where false limit 0"
+        return self._database.describe(query)
 
     def _rows(self, sql: str) -> list[Any]:
         return self._database.run(sql)[1]
@@ -206,7 +235,7 @@ class Table:
         elif form == "text":
             value = (date if len(value) == 10 else datetime).fromisoformat(value[:19].rstrip("Z"))
         if not isinstance(value, datetime):
-            return self._calendar.start_of(value)
+            return self.calendar.start_of(value)
         return (
             value.astimezone(timezone.utc) if value.tzinfo else value.replace(tzinfo=timezone.utc)
         )

@@ -6,8 +6,9 @@ hooks, which may write, is run.
 
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,17 @@ from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.suggest.assets import Asset
 from pillars.suggest.dbt_runs import Dbt
+from pillars.suggest.proposals import TABLE_ANOMALIES, Plan
+from pillars.text.progress import OnStep
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Trial:
-    asset: Asset
+    plan: Plan
     test: str
     arguments: dict[str, Any]
     where: str | None = None
     other: Asset | None = None  # that its argument `to` names
-    result: Any = None  # dbt's RunResult
-    seconds: float = 0
 
 
 class TrialProject:
@@ -55,32 +56,37 @@ class TrialProject:
         self._folder = folder
         self._dbt = Dbt(options, folder, folder / "target")
 
-    def run(self, trials: Sequence[Trial], on_finished: Callable[[], None]) -> None:
-        """Gives each trial its result."""
-        by_name = {f"trial_{number}": trial for number, trial in enumerate(trials)}
-        assets = (asset for trial in trials for asset in (trial.asset, trial.other) if asset)
-        names = {asset: f"asset_{number}" for number, asset in enumerate(dict.fromkeys(assets))}
-        tests: dict[Asset, list[Any]] = {asset: [] for asset in names}
-        for name, trial in by_name.items():
+    def run(self, trials: Sequence[Trial], progress: OnStep) -> list[Any]:
+        """dbt's RunResult for each trial."""
+        sources: dict[Asset, dict[str, Any]] = {}
+
+        def source_of(asset: Asset) -> dict[str, Any]:
+            # With a tag that the checks do not know, they name no value in what gets printed.
+            table = asset.as_source["table"] | {"data_tests": []}
+            table["config"] = table["config"] | {"tags": ["trial"]}
+            place = {part: asset.as_source[part] for part in ("database", "schema")}
+            source = {"name": f"asset_{len(sources)}", "tables": [table]} | place
+            return sources.setdefault(asset, source)
+
+        for number, trial in enumerate(trials):
             config = {"store_failures": False} | ({"where": trial.where} if trial.where else {})
-            arguments = dict(trial.arguments)
+            asset, arguments = trial.plan.asset, dict(trial.arguments)
             if trial.other:
-                arguments["to"] = f"source({names[trial.other]!r}, {trial.other.name!r})"
-            definition = {"name": name, "arguments": arguments, "config": config}
-            tests[trial.asset].append({trial.test: definition})
-        sources = [
-            {
-                "name": names[asset],
-                "database": asset.as_source["database"],
-                "schema": asset.as_source["schema"],
-                "tables": [asset.as_source["table"] | {"data_tests": listed}],
-            }
-            for asset, listed in tests.items()
-        ]
-        _write(self._folder / "models/trials.yml", {"sources": sources})
-        for result, seconds in self._dbt.test(on_finished):
-            trial = by_name[result.node.name]
-            trial.result, trial.seconds = result, seconds
+                arguments["to"] = (
+                    f"source({source_of(trial.other)['name']!r}, {trial.other.name!r})"
+                )
+            [table] = source_of(asset)["tables"]
+            definition = {"name": f"trial_{number}", "arguments": arguments, "config": config}
+            table["data_tests"].append({trial.test: definition})
+            if trial.test == TABLE_ANOMALIES:
+                private = filter(asset.privacy.is_marked, trial.plan.column_names)
+                marks = {"tags": ["pii"]}
+                table["columns"] = [{"name": name, "config": marks} for name in private]
+        _write(self._folder / "models/trials.yml", {"sources": list(sources.values())})
+        finished = count(1)
+        progress("Replaying checks", 0, len(trials))
+        results = self._dbt.test(lambda: progress("Replaying checks", next(finished), len(trials)))
+        return sorted(results, key=lambda result: int(result.node.name.removeprefix("trial_")))
 
 
 def _own_dialects(options: DbtOptions) -> list[Path]:

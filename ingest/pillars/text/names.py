@@ -14,21 +14,12 @@ _OTHER_TIMES = re.compile(
     r"|promised|target|renew\w*|next|until|to|thru|end|ends|matur\w*|deleted|cancel\w*|refunded"
     r"|returned|closed|churn\w*|last|latest|recent|max|prev\w*"
 )
-_FIRSTS = re.compile(r"first|earliest")
+# A row that sums up events changes with each later one, and a merging loader stamps it anew.
+_RESTLESS = re.compile(r"first|earliest|last|latest|recent|max|airbyte")
 _UPDATES = re.compile(r"updated?|modified|changed|edited|synced|refreshed|lastmodified\w*")
 _LOADS = re.compile(r"load(ed)?|ingest\w*|insert\w*|extracted|emitted|imported|etl|batch\w*|sdc")
 _EVENTS = re.compile(r"event|occurred|happened|created?|creation|timestamp|ts|placed")
 _AMOUNTS = re.compile(r"amount|total|revenue|sales|price|cost|value|spend|paid|quantity|qty")
-# A column is a category if its name ends so, and has no word that speaks of a person.
-_CATEGORIES = re.compile(
-    r"status|state|type|kind|category|channel|platform|device|source|country|region|currency"
-    r"|carrier|vendor|supplier|brand|store|shop|warehouse|market|method|plan|tier|medium|browser|os"
-)
-_PERSONAL = re.compile(
-    r"diagnos\w*|disease|patient|medic\w*|drug|health|blood|hiv|pregnan\w*|disab\w*|treatment"
-    r"|gender|sex\w*|race|ethnic\w*|relig\w*|politic\w*|marital|birth|visa|citizen\w*|immigra\w*"
-    r"|crim\w*|offen[cs]e|veteran|union|smok\w*|vaccin\w*|insurance|salary|income"
-)
 _TIME_WORDS = {
     "at",
     "on",
@@ -63,9 +54,9 @@ def role_of(column: str) -> Role | None:
     return None if _has(column, _OTHER_TIMES) else "event"
 
 
-def dates_a_cohort(column: str) -> bool:
-    """As `first_ordered_at` does: the row sums up events, and goes on changing with later ones."""
-    return _has(column, _FIRSTS)
+def goes_on_changing(column: str) -> bool:
+    """Whether a time's past periods will change, as those of `first_ordered_at` do."""
+    return _has(column, _RESTLESS)
 
 
 def sounds_like_time(column: str) -> bool:
@@ -91,11 +82,6 @@ def named_keys(table: str, columns: Sequence[str]) -> list[str]:
 
 def sounds_like_amount(column: str) -> bool:
     return _has(column, _AMOUNTS)
-
-
-def sounds_like_category(column: str) -> bool:
-    last = "".join(words(column)[-1:])
-    return bool(_CATEGORIES.fullmatch(last)) and not _has(column, _PERSONAL)
 
 
 def sounds_like_key(column: str) -> bool:

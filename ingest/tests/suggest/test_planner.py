@@ -1,16 +1,18 @@
 """What is proposed for a table, before any replay. The tables are in an in-memory DuckDB."""
 
 import re
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone
 
 import duckdb
 import pytest
 
 from pillars.history.writers.duckdb import DuckDBWriter
+from pillars.privacy import privacy_of
 from pillars.suggest import model_sql, tables
 from pillars.suggest.assets import Asset
 from pillars.suggest.budget import keep_within_budget
 from pillars.suggest.calendar import Calendar
+from pillars.suggest.planner import Planner, leave_out_run_to_run
 from pillars.suggest.proposals import (
     FRESHNESS,
     LATE_ARRIVALS,
@@ -18,9 +20,7 @@ from pillars.suggest.proposals import (
     SCHEMA_CHANGES,
     TABLE_ANOMALIES,
     Plan,
-    Planner,
     Proposal,
-    leave_out_run_to_run,
 )
 
 NOW = datetime(2024, 6, 13, 9, tzinfo=timezone.utc)
@@ -65,7 +65,7 @@ def test_a_date_counts_from_its_end(time):
 @pytest.mark.parametrize(
     "column",
     [
-        "t as birth_date",
+        "t - interval 20 year as birth_date",
         "t - interval 30 day as created_at",
         "case when n % 2 = 0 then t end as shipped_at",
         "timestamp '2024-06-13 06:00' as _loaded_at",
@@ -98,20 +98,42 @@ def test_the_time_of_a_first_event_gives_no_periods_unless_it_is_named():
     assert proposed(orders)[TABLE_ANOMALIES] == {"timestamp_column": "ordered_at"}
 
 
-def test_only_a_busy_stream_is_judged_by_hour():
-    def stream(seconds):
-        time = f"timestamp '2024-06-13 08:59' - to_seconds(n * {seconds}) as ts"
-        return proposed(asset("clicks", time, f"range({15 * 86400 // seconds}) as r (n)"))
+BATCH = "date_trunc('day', t) + interval 26 hour"
 
-    assert stream(6)[TABLE_ANOMALIES]["period"] == "hour"
-    assert "period" not in stream(60)[TABLE_ANOMALIES]
+
+@pytest.mark.parametrize(
+    ("columns", "periods", "freshness"),
+    [
+        (f"{BATCH} as _loaded_at, t as scheduled_at", "scheduled_at", "_loaded_at"),
+        (f"{BATCH} as a, t as b", "b", "a"),
+        ("t as created_at, t - interval 5 hour as b", "b", "b"),
+        ("t - to_days(n % 300) as signed_up_at, t as b", "b", "b"),
+        ("cast(t as date) as a, cast(t as date) - 1 as b", "b", "b"),
+    ],
+)
+def test_periods_go_by_the_first_thing_that_happens_to_a_row(columns, periods, freshness):
+    tests = proposed(asset("flights", columns))
+    assert tests[TABLE_ANOMALIES]["timestamp_column"] == periods
+    assert tests[FRESHNESS]["timestamp_column"] == freshness
+
+
+def test_plans_give_periods_only_for_want_of_another_time_and_never_an_sla(monkeypatch):
+    monkeypatch.setattr(tables, "date", type("date", (date,), {"today": NOW.date}))
+    planned = "t + interval 30 day as a"
+    assert proposed(asset("flights", f"{planned}, t as b"))[TABLE_ANOMALIES] == {
+        "timestamp_column": "b"
+    }
+    tests = proposed(asset("flights", planned))
+    assert tests[TABLE_ANOMALIES]["timestamp_column"] == "a" and FRESHNESS not in tests
 
 
 def test_a_view_is_watched_in_full_if_it_is_the_first_with_a_time_or_its_source_is_not():
-    view = asset("stg", "t as created_at", parents=["raw"], is_pass_through=True)
-    assert list(proposed(asset("raw", "t as created_at"), view)) == [SCHEMA_CHANGES]
+    view = model("stg", "t as created_at", parents=["raw"], is_pass_through=True)
+    assert list(proposed(asset("raw", "t as created_at"), view)) == [RECONCILES]
     assert FRESHNESS in proposed(asset("raw", "strftime(t, '%d/%m/%Y') as created_at"), view)
     assert FRESHNESS in proposed(view)
+    timeless = model("stg", "n % 7 as code", parents=["raw"], is_pass_through=True)
+    assert list(proposed(asset("raw", "n % 7 as code"), timeless)) == [SCHEMA_CHANGES]
 
 
 def test_keys():
@@ -137,17 +159,6 @@ def test_with_history_apart_no_check_that_compares_runs_is_proposed():
     leave_out_run_to_run(plans)
     kept = [{proposal.test for proposal in plan.kept} for plan in plans]
     assert kept == [{TABLE_ANOMALIES, FRESHNESS}, set()]
-
-
-@pytest.mark.parametrize(("hours_behind", "is_told"), [(48, True), (6, False)])
-def test_a_model_that_is_behind_its_source_is_pointed_out(hours_behind, is_told):
-    source = asset("raw", "t as created_at")
-    rows = f"{HOURS} where n >= {hours_behind}"
-    assets = [source, asset("orders", "t as created_at", rows, parents=["raw"])]
-    *_, plan = map(
-        Planner(DuckDBWriter(duckdb.connect(), None), Calendar(NOW), assets).plan, assets
-    )
-    assert any("2 days behind" in note for note in plan.notes) == is_told
 
 
 def model(name, columns, rows=HOURS, materialized="table", **facts):
@@ -181,53 +192,66 @@ def test_what_is_joined_on_must_stay_unique(sql, expected):
     )
 
 
-@pytest.mark.parametrize(
-    "clause", ["group by 1, 2", "GROUP BY o.shop, hour", "group by all", "{{ group_by(n=2) }}"]
-)
-def test_a_marts_grain_must_stay_unique(clause):
-    groupings = model_sql.groupings(f"with a as (select 1 group by shop) select 1 from a {clause}")
-    columns = "'s' || n % 3 as shop, 'h' || n // 3 as hour, n as orders"
-    assert unique_tests(model("sales", columns, groupings=groupings)) == [["shop", "hour"]]
+# Days differ in size, as real ones do.
+UNEVEN = f"(from {HOURS} where n % 24 >= n // 24 % 7)"
+FACT = "t as created_at, n / 7 as x, n as flight_number"
+DAILY = "cast(t as date) as sold_on"
+BY_DAY = {"timestamp_column": "sold_on", "to_timestamp_column": "created_at"}
 
 
 @pytest.mark.parametrize(
-    ("columns", "rows", "materialized", "expected"),
+    ("columns", "clause", "materialized", "expected"),
     [
-        ("t as created_at, n as amount", HOURS, "table", {"sum": ["amount"]}),
-        ("t as created_at", f"{HOURS} where n % 5 > 0", "table", {}),
-        ("t as created_at", f"{HOURS} where n % 5 = 0", "incremental", {}),
-        ("t as created_at", f"{HOURS} where n % 5 = 0", "table", None),
+        (FACT, "", "table", {"sum": ["x"], "ratio": 1}),
+        ("t as created_at, n::double as flight_number", "", "table", {"ratio": 1}),
+        (FACT, "where n % 5 > 0", "table", {"sum": ["x"]}),
+        ("t as created_at", "where n % 5 = 0", "incremental", {}),
+        ("t as created_at", "where n % 5 = 0", "table", None),
+        (f"{BATCH} as _loaded_at", "", "incremental", None),
         (
-            "cast(t as date) as sold_on, sum(n) as revenue",
-            f"{HOURS} group by 1",
+            f"{DAILY}, count(*) as flights, sum(n / 7) as y",
+            "group by 1, n % 4",
             "table",
-            {"to_timestamp_column": "created_at", "sum": ["revenue"], "to_sum": ["amount"]},
+            BY_DAY | {"sum": ["y"], "to_sum": ["x"], "sum_ratio": 1},
         ),
+        (
+            f"{DAILY}, count(*) as flights",
+            "group by 1",
+            "table",
+            BY_DAY | {"row_count_column": "flights", "ratio": 1},
+        ),
+        (f"{DAILY}, avg(n) as y", "group by 1", "incremental", None),
     ],
 )
-def test_a_fact_is_reconciled_with_its_main_parent(columns, rows, materialized, expected):
+def test_a_model_is_reconciled_with_the_parent_that_it_follows(
+    columns, clause, materialized, expected
+):
     shops = model("shops", "n as id, t as created_at", f"{HOURS} where n % 200 = 0")
-    orders = model("orders", "t as created_at, n as amount, n as customer_id")
-    fact = model("fact", columns, rows, materialized, parents=["shops", "orders"])
-    arguments = proposed(shops, orders, fact).get(RECONCILES)
+    facts = {"parents": ["shops", "orders"], "is_summary": model_sql.groups_rows(clause)}
+    child = model("child", columns, f"{UNEVEN} {clause}", materialized, **facts)
+    tests = proposed(shops, model("orders", FACT, UNEVEN), child)
     if expected is not None:
-        time = "sold_on" if "sold_on" in columns else "created_at"
-        expected = {"to": "ref('orders')", "timestamp_column": time} | expected
-    assert arguments == expected
+        expected = {"to": "ref('orders')", "timestamp_column": "created_at"} | expected
+    assert tests.get(RECONCILES) == expected
+    is_exact = bool({"ratio", "sum_ratio"} & set(expected or ()))
+    assert list(tests) == [RECONCILES] if is_exact else TABLE_ANOMALIES in tests
 
 
-def test_a_staging_view_is_reconciled_with_what_it_passes_on():
-    raw = model("raw", "t as created_at, n as amount")
-    view = model("stg", "t as ordered_at, n as amount", HOURS, "view", parents=["raw"])
-    view.is_pass_through = True
-    tests = proposed(raw, view)
-    assert list(tests) == [RECONCILES, SCHEMA_CHANGES]
-    assert tests[RECONCILES] == {
-        "to": "ref('raw')",
-        "timestamp_column": "ordered_at",
-        "to_timestamp_column": "created_at",
-        "sum": ["amount"],
-    }
+def test_a_tied_model_is_watched_only_for_what_it_adds_or_if_the_tie_is_declined():
+    raw, facts = asset("raw", FACT, UNEVEN), {"rows": UNEVEN, "parents": ["raw"]}
+    joined = proposed(raw, model("fct", f"{FACT}, 'a' || n % 3 as region", **facts))
+    assert list(joined) == [RECONCILES, TABLE_ANOMALIES]
+    assert joined[TABLE_ANOMALIES] == {"timestamp_column": "created_at", "columns": ["region"]}
+    declined = model("fct", FACT, tests={(RECONCILES, "")}, **facts)
+    assert list(proposed(raw, declined)) == [TABLE_ANOMALIES, FRESHNESS]
+    declined.suggestible_tests = [RECONCILES]
+    assert proposed(raw, declined) == {}
+
+
+def test_a_private_column_is_not_summed():
+    manifest = {"nodes": {"fct": {"columns": {"x": {"tags": ["confidential"]}}}}}
+    fact = model("fct", FACT, UNEVEN, parents=["raw"], privacy=privacy_of("fct", manifest))
+    assert "sum" not in proposed(asset("raw", FACT, UNEVEN), fact)[RECONCILES]
 
 
 def test_late_rows_are_watched_where_an_incremental_model_could_miss_them():
@@ -276,22 +300,14 @@ def test_a_large_project_gets_what_matters_most_and_a_second_run_no_more():
 @pytest.mark.parametrize(
     ("column", "reason"),
     [
-        ("t as birth_date", "no column says when a row happened or arrived"),
-        ("t as updated_at", "updated_at moves when a row is updated"),
+        ("t - interval 20 year as birth_date", "birth_date has no row in the last 400 days"),
+        ("t as updated_at", "updated_at dates rows that go on changing"),
         ("case when n % 2 = 0 then t end as shipped_at", "shipped_at is null in over a fifth"),
         ("strftime(t, '%d/%m/%Y') as order_date", "order_date holds no times in a form"),
-        ('t as "created (UTC)"', "created (UTC) has symbols in its name"),
+        ('t as "created (UTC)"', "no column says when a row happened or arrived"),
     ],
 )
 def test_a_table_without_periods_is_told_the_true_reason(column, reason):
     orders = asset("orders", column)
     plan = Planner(DuckDBWriter(duckdb.connect(), None), Calendar(NOW), [orders]).plan(orders)
     assert plan.proposals[0].reason.startswith(f"compared from run to run, as {reason}")
-
-
-def test_only_harmless_categories_are_offered_for_show_values():
-    few = ["carrier", "paymentMethod", "status", "ssn", "surname", "diagnosis", "diagnosis_type"]
-    columns = ", ".join(["'v' || n as vendor", *(f"'v' || n % 12 as {name}" for name in few)])
-    shown = proposed(asset("visits", columns, private_columns={"status"}))[TABLE_ANOMALIES]
-    assert shown == {"show_values": ["carrier", "paymentMethod"]}
-    assert proposed(asset("visits", columns, is_private=True))[TABLE_ANOMALIES] == {}

@@ -8,7 +8,7 @@ import pytest
 from pillars.suggest import deadlines
 from pillars.suggest.calendar import Calendar
 from pillars.suggest.rhythm import DAY, HOUR, Rhythm
-from pillars.suggest.tables import Stretch
+from pillars.suggest.tables import Arrival, Stretch
 
 TODAY = datetime(2024, 6, 13, tzinfo=timezone.utc)  # a Thursday
 NOW = TODAY + 9 * HOUR
@@ -107,5 +107,7 @@ def test_due_after_follows_the_loads_but_not_a_backfill_or_stragglers():
     arrivals = []
     for day in (TODAY - ago * DAY for ago in range(1, 22)):
         loaded = max(day + timedelta(hours=30), first_load)
-        arrivals += [(day + HOUR, loaded, 99), (day + HOUR, loaded + 3 * DAY, 1)]
+        arrivals += [Arrival(day + HOUR, loaded, 99), Arrival(day + HOUR, loaded + 3 * DAY, 1)]
+    arrivals = [arrival for arrival in arrivals if arrival.loaded <= NOW]
     assert due_after(rhythm(ALL_DAY), arrivals) == "31 hours"
+    assert str(deadlines.late_after(arrivals)) == "31 hours"

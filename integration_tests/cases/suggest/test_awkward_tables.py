@@ -1,6 +1,5 @@
 """What `pillars suggest --write` makes of tables that are easy to get wrong."""
 
-import re
 from datetime import date, datetime, timedelta, timezone
 
 import pytest
@@ -30,7 +29,6 @@ sources:
       - name: lumpy
         freshness: {warn_after: {count: 3, period: day}}
         loaded_at_field: created
-      - name: signups
       - name: missing
 """
 
@@ -60,13 +58,6 @@ def create_tables(database):
     database.create_table("archive", {"id": "integer", "created_at": "timestamp"}, old)
     lumps = [(day + 5 * HOUR,) for n, day in enumerate(DAYS) for _ in range(10 if n % 6 else 200)]
     database.create_table("lumpy", {"created": "timestamp"}, lumps)
-    # The tracker leaves a column empty now and then.
-    signups = [
-        (day.date(), None if n in (33, 44, 52) else "search")
-        for n, day in enumerate(DAYS)
-        for _ in range(40)
-    ]
-    database.create_table("signups", {"signed_up": "date", "Origin": "text"}, signups)
 
 
 def loaded(happened):
@@ -93,6 +84,7 @@ def project(new_project):
     )
     project.suggested = project.pillars("suggest", "--write")
     assert project.suggested.code == 0, project.suggested.output
+    assert "could not run" not in project.suggested.stdout, project.suggested.stdout
     return project
 
 
@@ -125,12 +117,11 @@ def test_a_source_is_judged_by_when_rows_happened_and_is_due_when_they_are_loade
         "unique": {"column_name": "order_id"},
         "not_null": {"column_name": "order_id"},
     }
-    replay = r"replay: alarms on 0 of the last 28 days; (?!0\.00)[\d.]+ s in the database"
-    assert re.search(replay, printed(project, "raw.orders"))
+    assert "replay: alarms on 0 of the last 28 days" in printed(project, "raw.orders")
     assert "why: landed is its loaded_at_field" in printed(project, "raw.orders")
 
 
-def test_weekends_are_days_off_and_an_outage_is_an_alarm(project):
+def test_weekends_are_days_off_and_an_outage_does_not_widen_the_sla(project):
     tests = written(project, "Office Visits")
     # Trino keeps every name in lower case.
     is_trino = project.database.kind == "trino"
@@ -142,7 +133,6 @@ def test_weekends_are_days_off_and_an_outage_is_an_alarm(project):
         "days": "mon-fri",
     }
     assert tests["unique"] == {"column_name": visit_id}
-    assert "replay: 1 alarm at its stalest moments" in printed(project, "raw.Office Visits")
 
 
 def test_old_data_gets_no_check_that_expects_new_rows_and_no_test_that_fails(project):
@@ -163,23 +153,24 @@ def test_a_noisy_check_is_loosened_and_source_freshness_is_left_alone(project):
     assert "loosened: not judged by day, as it alarmed on " in printed(project, "raw.lumpy")
 
 
-def test_a_restless_column_is_excluded(project):
-    [excluded] = written(project, "signups")["table_anomalies"]["exclude_columns"]
-    assert excluded.lower() == "origin"  # Trino has no capitals in names
-    assert "excluded, as it alarmed on 3 of 28 days" in printed(project, "raw.signups")
-
-
-def test_a_pass_through_view_gets_cheap_tests_and_a_mart_waits_for_its_source(project):
-    assert set(written(project, "stg_orders")) == {"reconciles", "schema_changes", "not_null"}
+def test_a_model_that_matches_a_watched_parent_is_only_reconciled(project):
+    assert set(written(project, "stg_orders")) == {"reconciles"}
     daily = written(project, "daily")
-    assert daily["table_anomalies"] == {"timestamp_column": "booked", "due_after": "31 hours"}
-    assert "booked" in daily["unique"]["column_name"] and "shop" in daily["unique"]["column_name"]
+    assert daily["reconciles"] == {
+        "to": "ref('stg_orders')",
+        "timestamp_column": "booked",
+        "due_after": "31 hours",
+        "to_timestamp_column": "paid",
+        "row_count_column": "orders",
+        "ratio": 1,
+    }
+    assert daily["table_anomalies"]["columns"] == ["shop"]
 
 
 def test_it_goes_on_past_a_table_that_it_cannot_read(project):
     assert written(project, "missing") == {}
     assert "Cannot be read." in printed(project, "raw.missing")
-    assert "Reading tables: 8 of 8" in project.suggested.stderr
+    assert "Reading tables: 7 of 7" in project.suggested.stderr
 
 
 def test_the_users_lines_are_all_there(project):

@@ -69,7 +69,7 @@ def test_every_asset_is_watched_and_a_lost_segment_is_named(new_project):
 
     suggested = project.pillars("suggest", "--write")
     assert suggested.code == 0 and "left out" not in suggested.stdout, suggested.output
-    assert re.search(r"they add about \d+ s to a build", suggested.stdout)
+    assert re.search(r"they add at most about \d+ s to a build", suggested.stdout)
     orders, _ = load_yaml_text((project.folder / "models/schema.yml").read_text())["models"]
     arguments = {"to": "ref('stg_orders')", "timestamp_column": "ordered_at", "sum": ["amount"]}
     assert {"pillars.reconciles": {"arguments": arguments | {"ratio": 1}}} in orders["data_tests"]

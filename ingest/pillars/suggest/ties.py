@@ -1,0 +1,120 @@
+"""Finds how a model follows a parent, for `reconciles`, by comparing their recent periods."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from math import isclose
+
+from pillars.suggest.assets import Asset
+from pillars.suggest.rhythm import start_of
+from pillars.suggest.tables import Table
+from pillars.suggest.times import Timeline, Times
+from pillars.text import names
+
+_COMPARED_DAYS = {"day": 14, "week": 56, "month": 120}
+_MOST_MEASURES = 30
+_MOST_SUMS = 2
+_SAME = 0.005
+_MATCHING_SHARE = 0.8  # of periods; the others may have had a fault
+_LEAST_KEPT = 0.5  # a table with fewer of a parent's rows is about something else
+_ROWS = ""  # among the names of sums
+
+
+@dataclass(frozen=True)
+class Side:
+    asset: Asset
+    table: Table
+    times: Times
+
+
+@dataclass
+class Tie:
+    parent: Side
+    time: str  # the parent's column
+    kept: float = 1  # the model's rows over the parent's, where it filters them
+    keeps_rows: bool = False
+    sums: dict[str, str] = field(default_factory=dict)  # the model's columns, and the parent's
+    has_equal_sums: bool = False
+    count: str | None = None  # the column in which a summary counts its parent's rows
+
+    @property
+    def is_exact(self) -> bool:
+        return self.keeps_rows or self.has_equal_sums or bool(self.count)
+
+
+@dataclass
+class _Totals:
+    by_name: dict[str, Counter[date]]  # each period's
+    fractions: set[str]  # the columns that hold more than whole numbers
+
+
+def best_tie(model: Side, line: Timeline, parents: Sequence[Side]) -> Tie | None:
+    """Like is compared with like: never when rows happened with when they were loaded."""
+    ours = _totals(model, line, line)
+    ties = []
+    for parent in parents if ours.by_name else ():
+        for other in parent.times.lines:
+            is_namesake = other.name.lower() == line.name.lower()
+            if not is_namesake and other.role != line.role:
+                continue
+            tie = _tie(model.asset, Tie(parent, other.name), ours, _totals(parent, other, line))
+            is_likely = is_namesake or other == parent.times.periods
+            if tie and (tie.is_exact or is_likely):
+                likeness = len(tie.sums), is_namesake, is_likely, -abs(tie.kept - 1)
+                ties.append((tie.is_exact, tie.keeps_rows, likeness, tie))
+    return max(ties, key=lambda ranked: ranked[:-1])[-1] if ties else None
+
+
+def _tie(model: Asset, tie: Tie, ours: _Totals, theirs: _Totals) -> Tie | None:
+    if not theirs.by_name:
+        return None
+    twins = {}
+    for name, totals in ours.by_name.items():
+        alike = [other for other, their in theirs.by_name.items() if _match(totals, their)]
+        if alike:
+            twins[name] = name if name in alike else alike[0]
+    tie.keeps_rows = twins.pop(_ROWS, None) == _ROWS
+    # Whole numbers may name things, as a flight's does, unless the model itself adds them up.
+    amounts = [n for n in ours.by_name if n in ours.fractions or names.sounds_like_amount(n)]
+    amounts.sort(key=lambda name: not names.sounds_like_amount(name))
+    summed = dict.fromkeys(amounts if tie.keeps_rows else [*amounts, *twins])
+    tie.sums = dict([(name, twins[name]) for name in summed if twins.get(name)][:_MOST_SUMS])
+    tie.has_equal_sums = bool(tie.sums)
+    if not tie.keeps_rows:
+        tie.count = next((name for name in twins if twins[name] == _ROWS), None)
+    if tie.is_exact:
+        return tie
+    # It filters its parent. A summary's rows follow its groups, and not its parent's rows.
+    tie.kept = ours.by_name[_ROWS].total() / theirs.by_name[_ROWS].total()
+    is_most = _LEAST_KEPT <= tie.kept <= 1.02
+    tie.sums = dict([(name, name) for name in amounts if name in theirs.by_name][:_MOST_SUMS])
+    is_followed = is_most or model.materialized == "incremental"
+    return tie if is_followed and not model.is_summary else None
+
+
+def _match(ours: Counter[date], theirs: Counter[date]) -> bool:
+    periods = [period for period in ours.keys() | theirs.keys() if ours[period] or theirs[period]]
+    same = sum(isclose(ours[period], theirs[period], rel_tol=_SAME) for period in periods)
+    return same >= max(2, _MATCHING_SHARE * len(periods))
+
+
+def _totals(side: Side, line: Timeline, of_model: Timeline) -> _Totals:
+    """Of the model's last whole periods."""
+    calendar, period = side.table.calendar, of_model.rhythm.period or "day"
+    end = start_of(period, calendar.day_of(of_model.rhythm.newest))
+    start = start_of(period, date.fromordinal(end.toordinal() - _COMPARED_DAYS[period]))
+    measures = [
+        column
+        for column in side.table.columns
+        if column.type in ("integer", "number")
+        and column.is_plain
+        and not (names.sounds_like_key(column.name) or side.asset.privacy.is_marked(column.name))
+    ][:_MOST_MEASURES]
+    totals = _Totals(defaultdict(Counter), set())
+    for stretch in side.table.activity(line.time, (calendar.today - start).days + 1, measures)[0]:
+        if start <= (day := calendar.day_of(stretch.first)) < end:
+            for name, total in {_ROWS: stretch.rows, **stretch.sums}.items():
+                totals.by_name[name].update({start_of(period, day): total})
+                totals.fractions.update([name] * bool(total % 1))
+    return totals
