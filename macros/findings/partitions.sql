@@ -32,6 +32,7 @@
 
 {# The findings in `source`, each with a `group_label`: #1 for the group with the largest measure. #}
 {% macro _with_group_labels(spec, source) %}
+    {% set number = "coalesce(cast({} as " ~ spec.sql.double ~ "), 0)" %}
     {% set place = "dense_rank() over (order by group_is_whole, group_size desc, group_total desc, partition_key)" %}
     (
         select *, '#' || cast({{ place }} as {{ spec.sql.string }}) as group_label
@@ -40,8 +41,12 @@
                 select
                     *,
                     partition_key is null as group_is_whole,
-                    max(coalesce(expected, 0)) over (partition by partition_key) as group_size,
-                    sum(coalesce(observed, 0)) over (partition by partition_key) as group_total
+                    max({{ number.format("expected") }}) over (
+                        partition by partition_key
+                    ) as group_size,
+                    sum({{ number.format("observed") }}) over (
+                        partition by partition_key
+                    ) as group_total
                 from {{ source }}
             ) as sized
     ) as labelled

@@ -12,8 +12,8 @@
 {% macro _findings(spec, source, if_empty, facts={}, empty_status="fail") %}
     {% set string, double = spec.sql.string, spec.sql.double %}
     {% set meaning = {
-        "symptom": "coalesce({}, case when observed > upper_bound then 'too_many_rows' else 'too_few_rows' end)".format(
-            facts.get("symptom", "null")
+        "symptom": "coalesce({0}, case when observed > cast(upper_bound as {1}) then 'too_many_rows' else 'too_few_rows' end)".format(
+            facts.get("symptom", "null"), double
         ),
         "grade": "case when status is null or {} then 'wrong' else 'unusual' end".format(
             facts.get("is_wrong", "true")
