@@ -12,7 +12,7 @@
 {% macro _findings(spec, source, if_empty, facts={}, empty_status="fail") %}
     {% set string, double = spec.sql.string, spec.sql.double %}
     {% set meaning = {
-        "symptom": "coalesce({0}, case when observed > cast(upper_bound as {1}) then 'too_many_rows' else 'too_few_rows' end)".format(
+        "symptom": "coalesce({0}, case when cast(observed as {1}) > cast(upper_bound as {1}) then 'too_many_rows' else 'too_few_rows' end)".format(
             facts.get("symptom", "null"), double
         ),
         "grade": "case when status is null or {} then 'wrong' else 'unusual' end".format(
