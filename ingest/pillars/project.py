@@ -176,12 +176,13 @@ class Project:
         dry_run: bool = False,
         report_url: str | None = None,
         on_message: "Announce | None" = None,
+        recheck: str | None = None,
     ) -> "Round":
         """Send what is due. For a route that failed, see the answer's `raise_for_problems`."""
         from pillars.alerts.delivery import send_alerts
 
         file = Path(config) if config else None
-        return send_alerts(self.options, file, dry_run, report_url, on_message)
+        return send_alerts(self.options, file, dry_run, report_url, on_message, recheck)
 
     def ack(
         self,

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 
 from pillars.alerts import ledger
 from pillars.alerts.courier import Courier
+from pillars.alerts.next_look import NextLook
 from pillars.alerts.plan import Plan, Told, plan_route
 from pillars.alerts.routes import Route, read_routes
 from pillars.alerts.sending import Announce, Sending
@@ -36,6 +38,7 @@ class Round:
     warnings: list[str] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)  # by route
     is_taken: bool = False  # another process is sending
+    next_look: datetime | None = None  # set if `recheck` spared this round the reading of history
 
     @property
     def failed_routes(self) -> str:
@@ -52,6 +55,7 @@ def send_alerts(
     dry_run: bool = False,
     report_url: str | None = None,
     on_message: Announce | None = None,
+    recheck: str | None = None,
 ) -> Round:
     """Tell each route what it has not heard yet. One that fails does not stop the others."""
     if report_url and not re.match(r"https?://\S+$", report_url):
@@ -71,6 +75,10 @@ def send_alerts(
             except SendError as error:
                 outcome.problems[route.variable] = str(error)
     usable = [route for route in routes if dry_run or route.variable in senders]
+    look = NextLook(options, path, recheck) if recheck and not dry_run else None
+    if look and (time := look.saved()):
+        outcome.next_look = time
+        return outcome
 
     def plan_all(history: History, told: dict[str, Told]) -> tuple[Situation, list[Plan]]:
         situation = read_situation(history, routes, told, report_url)
@@ -78,6 +86,8 @@ def send_alerts(
 
     with ExitStack() as until_recorded:
         with open_state(options) as history:
+            # First, so that a deadline which passes during this round is not missed.
+            next_time = look.work_out(history) if look else now()
             told = ledger.read(history)
             situation, plans = plan_all(history, told)
             token = None
@@ -110,6 +120,8 @@ def send_alerts(
             outcome.messages = sending.delivered
             outcome.warnings += [warning for courier in couriers for warning in courier.warnings]
             outcome.problems |= {c.route.variable: c.problem for c in couriers if c.problem}
+    if look and not outcome.problems and not outcome.is_taken:
+        look.save(next_time)
     return outcome
 
 

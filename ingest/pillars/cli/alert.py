@@ -34,6 +34,13 @@ def alert(
             help="Where the report is served, for links.",
         ),
     ] = None,
+    recheck: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DURATION",
+            help="Do not connect until the next deadline, or for this long, such as 4h.",
+        ),
+    ] = None,
 ) -> None:
     """Send a message when an incident opens, and another when it ends."""
 
@@ -43,17 +50,20 @@ def alert(
             typer.echo(f"  {line}")
 
     outcome = Project.from_options(options).alert(
-        config, dry_run=dry_run, report_url=report_url, on_message=announce
+        config, dry_run=dry_run, report_url=report_url, on_message=announce, recheck=recheck
     )
 
     for warning in outcome.warnings:
         typer.echo(f"Warning: {one_line(warning)}", err=True)
     if outcome.is_taken:
         typer.echo("Another `pillars alert` is sending; what it leaves goes out next time.")
-    typer.echo(
-        f"{counted(outcome.messages, 'message')} {'to send' if dry_run else 'sent'}; "
-        f"{counted(outcome.open_incidents, 'incident')} open."
-    )
+    if outcome.next_look:
+        typer.echo(f"History is not read again until {outcome.next_look:%Y-%m-%d %H:%M} UTC.")
+    else:
+        typer.echo(
+            f"{counted(outcome.messages, 'message')} {'to send' if dry_run else 'sent'}; "
+            f"{counted(outcome.open_incidents, 'incident')} open."
+        )
     if not dry_run:
         outcome.raise_for_problems()
     elif outcome.problems:
