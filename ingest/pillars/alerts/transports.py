@@ -1,6 +1,7 @@
 """Turn a route's URL into its recipients, and word a message for the service that they use."""
 
 import hashlib
+import html
 import os
 import re
 from collections.abc import Callable
@@ -27,6 +28,7 @@ _ALERT_APIS = {
 }
 # Apprise's other webhooks and pagers. A program reads these, and needs each message.
 _READ_BY_PROGRAMS = re.compile(r"(json|xml|form)s?|splunk|victorops|pagertree|signl4|spike")
+_HAS_PASSWORD = re.compile(r"\w+://[^/?\[]*:(?!\d+(/|\?|$))")
 _TARGET = re.compile(r'(?:"[^"]*"|[^,;])+')
 
 Send = Callable[[Any], None]  # takes a Message, or a Digest where people read it
@@ -55,8 +57,9 @@ def connect(route: Route) -> Destination:
     if schema in ("opsgenie", "jira"):
         return Destination({"": partial(_to_opsgenie, settings)})
     if schema in ("workflow", "workflows"):
+        whole.body_maxlen = TEAMS_CHARACTERS  # Apprise would cut at 1,000
         return Destination({"": partial(_to_teams, whole, bool(settings.get("template")))}, True)
-    send = _to_mail if schema in ("mailto", "mailtos") else _to_chat
+    send = {"mailto": _to_mail, "mailtos": _to_mail, "slack": _to_slack}.get(schema, _to_chat)
     # Apprise reports one failure for all targets, so each is sent to by itself.
     targets = _targets(settings) if len(whole) > 1 else []
     services = {_key(to): _service(settings | {"targets": [to]}) for to in targets} or {"": whole}
@@ -82,6 +85,12 @@ def _parsed(url: str) -> Settings:
             given = plugins.url_to_dict(url) or {}  # type: ignore[no-untyped-call]
     except Exception:  # Each service parses its own URLs, and raises what it likes.
         given = {}
+    if given.get("schema") in ("mailto", "mailtos"):
+        # Apprise would take a piece of the login for the server or for a recipient.
+        if _HAS_PASSWORD.match(url) and not given.get("password"):
+            raise SendError("its user and password must have %40 for @, %2F for / and %3F for ?")
+        if given.get("port") == 465:  # where TLS begins at once, and STARTTLS gets no answer
+            given.setdefault("secure_mode", "ssl")
     # Apprise's own timeouts are short and look like refusals, so they must not come first.
     timeouts = dict.fromkeys(("cto", "rto"), TIMEOUT_SECONDS + 5)
     # A service that refuses a long message would refuse it on every retry too.
@@ -124,6 +133,18 @@ def _to_mail(service: Any, message: Message | Digest) -> None:
 
 def _to_chat(service: Any, message: Message | Digest) -> None:
     _notify(service, message.tone, inert(message.title), _inert_lines(message))
+
+
+def _to_slack(service: Any, message: Message | Digest) -> None:
+    """Slack takes a notification's text from `fallback`, for which Apprise has no setting."""
+
+    def send(url: str, payload: dict[str, Any], **more: object) -> object:
+        for attachment in payload.get("attachments", ()):
+            attachment.setdefault("fallback", html.escape(inert(message.title), quote=False))
+        return type(service)._send(service, url, payload, **more)
+
+    service._send = send
+    _to_chat(service, message)
 
 
 def _to_teams(service: Any, has_template: bool, message: Message | Digest) -> None:

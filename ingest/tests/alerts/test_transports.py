@@ -97,6 +97,16 @@ def test_slack_gets_its_three_escapes_once(sender, stub, service):
     assert "orders 1 &lt; 2 &amp; 3 &gt; 2 failed" in stub[0].body
 
 
+@pytest.mark.parametrize("service", ["slack", "slack blocks"])
+def test_slack_has_a_text_for_the_notification_of_each_message(sender, stub, service):
+    send = sender(SERVICES[service])
+    opened, closed = messages("a & b")
+    send(opened)
+    send(closed)
+    shown = [json.loads(request.body)["attachments"][0]["fallback"] for request in stub]
+    assert shown == [message.title.replace("&", "&amp;") for message in (opened, closed)]
+
+
 def test_teams_gets_names_without_backslashes_and_lines_apart(sender, stub):
     sender(SERVICES["teams"])(messages("stg_orders")[0])
     card = json.loads(stub[0].body)["attachments"][0]["content"]
@@ -168,6 +178,7 @@ def test_teams_has_the_whole_title_in_text_that_wraps_and_stays_under_its_limit(
     heading, text = card["body"]
     assert heading["text"] == "Quality incident"
     assert text["wrap"] and text["text"].startswith(opened.title)
+    assert len(text["text"]) == 6000
     assert len(json.dumps(card, ensure_ascii=False).encode()) < 28_000
 
 
@@ -245,6 +256,19 @@ def test_mail(sender, query):
     assert "<b>x</b>" in mail.get_body(["plain"]).get_content()
     html = mail.get_body(["html"])
     assert ("&lt;b&gt;x&lt;/b&gt;" in html.get_content()) if query else html is None
+
+
+@pytest.mark.parametrize("login", ["me@example.com:SECRET", "me:SECRET/more", "me:SECRET?more"])
+def test_a_mail_login_that_would_be_misread_is_refused(sender, login):
+    with pytest.raises(SendError, match=r"^its user and password must have %40 for @"):
+        sender(f"mailtos://{login}@localhost?from=a@example.com&to=b@example.com")
+
+
+@pytest.mark.parametrize(("port", "mode"), [(465, "ssl"), (587, "starttls")])
+def test_mail_is_encrypted_in_the_way_that_its_port_expects(sender, port, mode):
+    send = sender(f"mailtos://me%40example.com:a%2Fb@localhost:{port}?to=b@example.com")
+    [service] = send.args
+    assert (service.user, service.password, service.secure_mode) == ("me@example.com", "a/b", mode)
 
 
 def test_the_webhook_gets_text_as_it_was_written(sender, caplog):
