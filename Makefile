@@ -2,11 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 CACHE ?= $(HOME)/.cache/pillars
 TRINO := $(CACHE)/trino
-SUPERSET := $(CACHE)/superset
-BQEMULATOR := $(CACHE)/bqemulator
-FAKESNOW := $(CACHE)/fakesnow
-DAGSTER := $(CACHE)/dagster
-AIRFLOW := $(CACHE)/airflow
+# The other environments are in $(CACHE) too, and every checkout shares them.
+ENVIRONMENTS := dbt-1.10 dbt-1.12 spark databricks bigquery snowflake dagster airflow
 WITH_TRINO := $(BIN)/python -m harness.trino_server $(TRINO)
 # Files start in the order given.
 PYTEST := -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(PYTEST_OPTIONS)
@@ -34,7 +31,7 @@ export PYTHONPATH := integration_tests
 
 .PHONY: setup demo docs lint format bench bench-trino test test-postgres test-install test-dbt-versions
 .PHONY: test-trino test-trino-matrix test-spark test-spark-quick test-bigquery test-superset
-.PHONY: test-snowflake test-orchestrators test-matrix test-trino-quick
+.PHONY: test-snowflake test-orchestrators test-matrix test-trino-quick test-databricks
 
 setup: .venv/installed
 
@@ -68,9 +65,9 @@ test-install: setup
 	$(BIN)/python $(BUSY_PYTEST) integration_tests/installation/test_installation.py \
 		integration_tests/installation/test_upgrade.py integration_tests/installation/test_migration.py
 
-test-dbt-versions: .venv-dbt-1.10/installed .venv-dbt-1.12/installed
-	.venv-dbt-1.10/bin/python $(PYTEST) integration_tests/cases
-	.venv-dbt-1.12/bin/python $(PYTEST) integration_tests/cases \
+test-dbt-versions: use-dbt-1.10 use-dbt-1.12
+	$(CACHE)/dbt-1.10/bin/python $(PYTEST) integration_tests/cases
+	$(CACHE)/dbt-1.12/bin/python $(PYTEST) integration_tests/cases \
 		integration_tests/installation/test_dotenv.py integration_tests/installation/test_on_error.py
 
 test-trino: setup | $(TRINO)/opt/trino-server
@@ -82,31 +79,35 @@ test-trino-quick: setup | $(TRINO)/opt/trino-server
 test-trino-matrix: setup | $(TRINO)/opt/trino-server
 	$(WITH_TRINO) $(BIN)/python $(PYTEST) --database trino $(MATRIX)
 
-test-spark: .venv-spark/installed
-	.venv-spark/bin/python $(PYTEST) --database spark $(WAREHOUSES) $(CHECK_CASES) \
+test-spark: use-spark
+	$(CACHE)/spark/bin/python $(PYTEST) --database spark $(WAREHOUSES) $(CHECK_CASES) \
 		$(patsubst %,integration_tests/cases/checks/test_%.py,limits collations on_spark)
 
-test-spark-quick: .venv-spark/installed
-	.venv-spark/bin/python $(PYTEST) --database spark $(WAREHOUSES)/test_mornings.py \
+test-spark-quick: use-spark
+	$(CACHE)/spark/bin/python $(PYTEST) --database spark $(WAREHOUSES)/test_mornings.py \
 		$(patsubst %,integration_tests/cases/checks/test_%.py,dialects on_spark)
 
-test-bigquery: .venv-bigquery/installed $(BQEMULATOR)/installed
-	.venv-bigquery/bin/python $(PYTEST) --database bigquery $(WAREHOUSES) $(FIXED_CASES) \
+test-databricks: use-databricks
+	$(CACHE)/databricks/bin/python $(PYTEST) --database databricks $(WAREHOUSES) \
+		integration_tests/cases/checks/test_dialects.py
+
+test-bigquery: use-bigquery $(CACHE)/bqemulator/installed
+	$(CACHE)/bigquery/bin/python $(PYTEST) --database bigquery $(WAREHOUSES) $(FIXED_CASES) \
 		integration_tests/cases/checks/test_statements.py
-	PILLARS_TEST_BQEMULATOR=$(BQEMULATOR) .venv-bigquery/bin/python $(PYTEST) --database bqemulator \
+	PILLARS_TEST_BQEMULATOR=$(CACHE)/bqemulator $(CACHE)/bigquery/bin/python $(PYTEST) --database bqemulator \
 		$(WAREHOUSES)
 
 # One of the arguments names an unknown zone, which gets the emulator's own error.
-test-snowflake: .venv-snowflake/installed $(FAKESNOW)/installed
-	PILLARS_TEST_FAKESNOW=$(FAKESNOW) .venv-snowflake/bin/python $(PYTEST) --database snowflake \
+test-snowflake: use-snowflake $(CACHE)/fakesnow/installed
+	PILLARS_TEST_FAKESNOW=$(CACHE)/fakesnow $(CACHE)/snowflake/bin/python $(PYTEST) --database snowflake \
 		$(WAREHOUSES) $(filter-out %/test_arguments.py,$(FIXED_CASES)) \
 		integration_tests/cases/checks/test_on_snowflake.py
 
-test-superset: setup $(SUPERSET)/installed
-	PILLARS_TEST_SUPERSET=$(SUPERSET) $(BIN)/python -m pytest --no-skips integration_tests/superset
+test-superset: setup $(CACHE)/superset/installed
+	PILLARS_TEST_SUPERSET=$(CACHE)/superset $(BIN)/python -m pytest --no-skips integration_tests/superset
 
-test-orchestrators: setup $(DAGSTER)/installed $(AIRFLOW)/installed
-	PILLARS_TEST_DAGSTER=$(DAGSTER) PILLARS_TEST_AIRFLOW=$(AIRFLOW) \
+test-orchestrators: setup use-dagster use-airflow
+	PILLARS_TEST_DAGSTER=$(CACHE)/dagster PILLARS_TEST_AIRFLOW=$(CACHE)/airflow \
 		$(BIN)/python -m pytest --no-skips integration_tests/orchestrators
 
 bench: setup
@@ -120,26 +121,31 @@ bench-trino: setup | $(TRINO)/opt/trino-server
 	$(WITH_TRINO) $(BIN)/python -m benchmarks.status --database trino
 
 .venv/installed: REQUIREMENTS := --constraint constraints.txt --editable '.[dev]'
-.venv-dbt-1.10/installed: REQUIREMENTS := dbt-core==1.10.8 'sqlparse<0.5.4' --editable '.[dev]'
-.venv-dbt-1.12/installed: REQUIREMENTS := dbt-core==1.12.0 --editable '.[dev]'
-.venv-spark/installed: REQUIREMENTS := 'dbt-spark[session,PyHive]==1.11.0' pyspark==4.0.5 \
+$(CACHE)/dbt-1.10/installed: REQUIREMENTS := dbt-core==1.10.8 'sqlparse<0.5.4' --editable '.[dev]'
+$(CACHE)/dbt-1.12/installed: REQUIREMENTS := dbt-core==1.12.0 --editable '.[dev]'
+$(CACHE)/spark/installed: REQUIREMENTS := 'dbt-spark[session,PyHive]==1.11.0' pyspark==4.0.5 \
 	--constraint constraints.txt --editable '.[dev]'
-.venv-bigquery/installed: REQUIREMENTS := dbt-bigquery==1.12.1 zetasql==0.1.5 \
+$(CACHE)/databricks/installed: REQUIREMENTS := dbt-databricks==1.12.7 'dbt-spark[session,PyHive]' \
+	pyspark==4.0.5 --constraint constraints.txt --editable '.[dev]'
+$(CACHE)/bigquery/installed: REQUIREMENTS := dbt-bigquery==1.12.1 zetasql==0.1.5 \
 	--constraint constraints.txt --editable '.[dev]'
-.venv-snowflake/installed: REQUIREMENTS := dbt-snowflake==1.12.4 'snowflake-connector-python<5' \
+$(CACHE)/snowflake/installed: REQUIREMENTS := dbt-snowflake==1.12.4 'snowflake-connector-python<5' \
 	--constraint constraints.txt --editable '.[dev]'
-$(FAKESNOW)/installed: REQUIREMENTS := 'fakesnow[server]==0.12.1' 'snowflake-connector-python<5'
-$(BQEMULATOR)/installed: REQUIREMENTS := --requirement integration_tests/bigquery/requirements.txt
-$(DAGSTER)/installed $(AIRFLOW)/installed: REQUIREMENTS = --constraint constraints.txt \
+$(CACHE)/fakesnow/installed: REQUIREMENTS := 'fakesnow[server]==0.12.1' 'snowflake-connector-python<5'
+$(CACHE)/bqemulator/installed: REQUIREMENTS := --requirement integration_tests/bigquery/requirements.txt
+$(CACHE)/dagster/installed $(CACHE)/airflow/installed: REQUIREMENTS = --constraint constraints.txt \
 	--requirement integration_tests/orchestrators/$(notdir $*).txt --editable '.[postgres,alerts]'
-$(SUPERSET)/installed: REQUIREMENTS := --requirement integration_tests/superset/requirements.txt
+$(CACHE)/superset/installed: REQUIREMENTS := --requirement integration_tests/superset/requirements.txt
 
-.venv/installed .venv-dbt-1.10/installed .venv-dbt-1.12/installed: pyproject.toml constraints.txt
-.venv-spark/installed .venv-bigquery/installed .venv-snowflake/installed: pyproject.toml constraints.txt
-$(BQEMULATOR)/installed: integration_tests/bigquery/requirements.txt
-$(SUPERSET)/installed: integration_tests/superset/requirements.txt
-$(DAGSTER)/installed: integration_tests/orchestrators/dagster.txt
-$(AIRFLOW)/installed: integration_tests/orchestrators/airflow.txt
+.venv/installed $(ENVIRONMENTS:%=$(CACHE)/%/installed): pyproject.toml constraints.txt
+$(CACHE)/bqemulator/installed: integration_tests/bigquery/requirements.txt
+$(CACHE)/superset/installed: integration_tests/superset/requirements.txt
+$(CACHE)/dagster/installed: integration_tests/orchestrators/dagster.txt
+$(CACHE)/airflow/installed: integration_tests/orchestrators/airflow.txt
+
+# Points a shared environment at this checkout.
+use-%: $(CACHE)/%/installed
+	$(CACHE)/$*/bin/python -m pip install --quiet --no-deps --editable .
 
 %/installed:
 	$(PYTHON) -m venv $*

@@ -225,6 +225,17 @@ class Spark(Database):
         return names.get(name, name)
 
 
+class Databricks(Spark):
+    """The real adapter, on the driver of fake_databricks.py."""
+
+    kind = "databricks"
+
+    def profile(self):
+        place = {"host": f"127.0.0.1:{self.port}", "http_path": "/sql/1.0/warehouses/local"}
+        names = {"catalog": "spark_catalog", "schema": self.schema}
+        return {"type": "databricks", "token": "unused", **place, **names}
+
+
 class BigQuery(Database):
     """The real adapter, on a server of googlesql_server.py or bqemulator_server.py."""
 

@@ -22,6 +22,7 @@ FEATURES = [
         "GROUP_BY_ROLLUP",
         "BIGNUMERIC_TYPE",
         "CREATE_TABLE_CLUSTER_BY",
+        "CREATE_TABLE_PARTITION_BY",
         "OMIT_INSERT_COLUMN_LIST",
     ),
 ]
@@ -86,7 +87,9 @@ class Engine:
             tables[name].view = query[1] if is_view else None
         elif name not in tables:
             self._analyze(f"create table anew {rest}")
-            columns = re.findall(r"(`.*?`|\w+) (\w+)", rest.partition("cluster by")[0])
+            columns = re.findall(
+                r"(`.*?`|\w+) (\w+)", re.split("(?:partition|cluster) by", rest)[0]
+            )
             casts = ", ".join(f"cast(null as {kind}) as {column}" for column, kind in columns)
             tables[name] = self._select(f"select {casts} limit 0")
 

@@ -8,6 +8,7 @@ import pytest
 from harness import (
     bqemulator_server,
     databases,
+    fake_databricks,
     fakesnow_server,
     postgres_server,
     shortcuts,
@@ -21,7 +22,16 @@ def pytest_addoption(parser):
     parser.addoption(
         "--database",
         action="append",
-        choices=["duckdb", "postgres", "trino", "spark", "bigquery", "bqemulator", "snowflake"],
+        choices=[
+            "duckdb",
+            "postgres",
+            "trino",
+            "spark",
+            "databricks",
+            "bigquery",
+            "bqemulator",
+            "snowflake",
+        ],
         help="may be repeated; the default is duckdb and postgres",
     )
     parser.addoption("--no-skips", action="store_true", help="a skipped test is a failure")
@@ -32,6 +42,8 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "only(*databases): the test concerns just these databases")
     config.addinivalue_line("markers", "long: the file starts first, so that workers end together")
     Project.uses_dbt_v2 = config.getoption("dbt_v2")
+    if "databricks" in (config.getoption("database") or ()):
+        os.environ[fake_databricks.VARIABLE] = "1"
     shortcuts.take()
     gc.set_threshold(100_000)  # the default walks all of dbt's classes again and again
 
@@ -108,6 +120,8 @@ def new_project(database_kind, request, tmp_path_factory):
             database = databases.Trino(int(os.environ[trino_server.PORT_VARIABLE]))
         elif database_kind == "spark":
             database = databases.Spark(request.getfixturevalue("spark_port"))
+        elif database_kind == "databricks":
+            database = databases.Databricks(request.getfixturevalue("spark_port"))
         elif database_kind == "bigquery":
             database = databases.BigQuery(request.getfixturevalue("googlesql_port"))
         elif database_kind == "bqemulator":

@@ -26,6 +26,15 @@ class _Webhook(BaseHTTPRequestHandler):
         pass
 
 
+class _Api(_Webhook):
+    def do_GET(self):
+        document = self.server.documents.get(self.path)
+        is_known = self.headers["Authorization"] == self.server.authorization
+        self.send_response(401 if not is_known else 200 if document else 404)
+        self.end_headers()
+        self.wfile.write(json.dumps(document).encode())
+
+
 class _Drip(socketserver.StreamRequestHandler):
     def handle(self):
         self.server.received.append(self.request)
@@ -73,6 +82,13 @@ def webhook():
     server.headers = {}
     server.paths = []
     server.on_request = lambda: None
+    return _serving(server)
+
+
+def api(documents, authorization):
+    """Serves each document as JSON, under its path and query."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), _Api)
+    server.documents, server.authorization = documents, authorization
     return _serving(server)
 
 

@@ -32,7 +32,7 @@ from dbt_common.events import event_manager_client, functions
 from dbt_common.tests import enable_test_caching
 
 import pillars
-from harness import shortcuts
+from harness import fake_databricks, shortcuts
 from harness.databases import DuckDB
 from harness.project import REPOSITORY, Project
 from pillars.cli.app import app
@@ -122,6 +122,8 @@ typer.main.get_command = cache(typer.main.get_command)
 json.dump = dump_at_once
 if "PYTEST_VERSION" in os.environ:  # the demo and the benchmarks fork too
     shortcuts.take()
+if fake_databricks.VARIABLE in os.environ:
+    fake_databricks.install()
 dbt.adapters.postgres.PostgresCredentials.json_schema()
 
 first_flags = flags.get_flags()

@@ -87,7 +87,8 @@
         "plus": "datetime_add({0}, interval {1} {2})",
         "md5": "to_hex(md5({0}))",
         "stored_columns": none,
-        "recalled_format": "cluster by asset_id, baseline_key",
+        "partition_by": "partition by datetime_trunc({0}, month)",
+        "cluster_by": "cluster by {0}",
     } %}
     {{ return(sql) }}
 {% endmacro %}

@@ -102,7 +102,7 @@
     stored_columns            (catalog, its name, schema's name): the columns of the history tables; none
                               to ask the adapter
     table_format              what follows a history table's columns
-    recalled_format           the same, for a table in which each check looks up its own past
+    partition_by(time), cluster_by(columns)   what follows that, where they spare the reading of rows
     add_column                (table, name and type)
     create_index              (name, table, columns), or none
     unless_raced(ddl)         runs it, unless another session has just made the same table
@@ -110,6 +110,7 @@
     view_comments             (catalog's name, schema's name): each view's name and comment; none if every
                               build replaces the views
     replace_view              (name, query), or none if dbt's own statement replaces a view in place
+    documents_new_views       whether that statement also does the work of `persist_docs`
 #}
 {% macro default__pillars_dialect() %}
     {% set sql = {
@@ -200,13 +201,15 @@
         "past_the_end": "offset 1000000000000",
         "stored_columns": "select table_name, column_name from information_schema.columns where table_catalog = {1} and table_schema = {2} and table_name like 'pillars_stored_%'",
         "table_format": "",
-        "recalled_format": "",
+        "partition_by": "",
+        "cluster_by": "",
         "add_column": "alter table {0} add column if not exists {1}",
         "create_index": none,
         "unless_raced": "{0}",
         "is_unfit": none,
         "view_comments": none,
         "replace_view": none,
+        "documents_new_views": false,
     } %}
     {{ return(sql) }}
 {% endmacro %}

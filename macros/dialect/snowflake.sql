@@ -78,7 +78,7 @@
         "plus": "dateadd({2}, {1}, {0})",
         "contains": "contains({0}, {1})",
         "joined": "listagg(distinct {0}, {1}) within group (order by {0})",
-        "stored_columns": "select table_name, column_name from {0}.information_schema.columns where lower(table_schema) = lower({2}) and lower(table_name) like 'pillars_stored_%'",
+        "stored_columns": "select table_name, column_name from {0}.information_schema.columns where table_schema = {2} and table_name ilike 'pillars_stored_%'",
         "replace_view": "create or replace view {0} copy grants as {1}",
     } %}
     {{ return(sql) }}

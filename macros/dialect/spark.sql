@@ -72,6 +72,7 @@
         "stored_columns": none,
         "table_format": parquet if adapter.type() == "spark" else "",
         "add_column": "alter table {0} add columns ({1})",
+        "documents_new_views": true,
     } %}
     {{ return(sql) }}
 {% endmacro %}

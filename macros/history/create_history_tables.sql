@@ -4,10 +4,14 @@
     {% set sql = pillars._view_dialect() %}
     {% set existing = {} %}
     {% if sql.stored_columns %}
+        {% set is_quoted = sql.quote in this.include(database=false, identifier=false).render() %}
+        {% set schema = (
+            this.schema | upper if sql.folds_to_upper and not is_quoted else this.schema
+        ) %}
         {% set listing = sql.stored_columns.format(
             this.include(schema=false, identifier=false).render(),
             pillars._text(this.database),
-            pillars._text(this.schema),
+            pillars._text(schema),
         ) %}
         {% for row in run_query(listing) %}
             {% do existing.setdefault(row[0] | lower, []).append(row[1] | lower) %}

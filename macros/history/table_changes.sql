@@ -17,9 +17,21 @@
     {% set definitions = missing | join(", ") %}
     {% set is_chosen = sql.table_format and file_format in ("delta", "iceberg") %}
     {% set format = "using " ~ file_format if is_chosen else sql.table_format %}
-    {% set format = format ~ (sql.recalled_format if "baseline_key" in table.columns else "") %}
+    {# What rows are looked up by. Load ids grow with time, so old months are skipped for them too. #}
+    {% set keys = (
+        ["state_id", "asset_id", "baseline_key", "check_id", "load_id"]
+        | select("in", table.columns)
+        | list
+    ) %}
+    {% set layout = [
+        format,
+        sql.partition_by.format("run_at") if "run_at" in table.columns else "",
+        sql.cluster_by.format(keys[:4] | join(", ")) if keys else "",
+    ] %}
     {% do statements.append(
-        "create table if not exists {} ({}) {}".format(relation, definitions, format)
+        "create table if not exists {} ({}) {}".format(
+            relation, definitions, layout | select | join(" ")
+        )
     ) %}
     {% for columns in table.get("indexes", []) if sql.create_index %}
         {% set index = ([name] + columns) | join("_") %}

@@ -70,7 +70,7 @@
         {% do pillars._view_comments().update({this.identifier: comment}) %}
     {% endif %}
     {% do apply_grants(view, config.get("grants"), should_revoke=true) %}
-    {% do persist_docs(view, model) %}
+    {% if not sql.documents_new_views %} {% do persist_docs(view, model) %} {% endif %}
 {% endmacro %}
 
 {# A comment that changes when the view or anything that it reads does, since a database may fix the

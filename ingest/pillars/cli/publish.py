@@ -31,9 +31,10 @@ def publish(
             typer.echo(one_line(f"Table {publication.asset_name}: {publication.note}"))
     counts = Counter(publication.outcome for publication in publications)
     missing = f", {counted(counts['missing'], 'table')} not found" if counts["missing"] else ""
+    skipped = f", {counts['skipped']:,} skipped" if counts["skipped"] else ""
     typer.echo(
         f"{counted(counts['changed'], 'comment')} {'to write' if dry_run else 'written'}, "
-        f"{counts['unchanged']:,} unchanged{missing}."
+        f"{counts['unchanged']:,} unchanged{skipped}{missing}."
     )
     if failed := [publication for publication in publications if publication.outcome == "failed"]:
         raise PillarsError(

@@ -8,7 +8,8 @@ from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history import History, layout, open_state
 from pillars.history.location import Location
-from pillars.history.writers.base import Commented
+from pillars.history.node_changes import stored_nodes
+from pillars.history.writers.base import Writer
 from pillars.status.assets import Row, shortened
 from pillars.status.reading import read_status, warn_if_replayed
 
@@ -22,12 +23,16 @@ _FIELDS = {
     "pipeline owner": "pipeline_owner",
     "quality owner": "quality_owner",
 }
+_WOULD_LOOK_FRESH = (
+    "skipped, since `dbt source freshness` would take a new comment for a load. "
+    "Give its source a loaded_at_field."
+)
 
 
 @dataclass(frozen=True)
 class Publication:
     asset_name: str
-    outcome: str  # changed, unchanged, missing or failed
+    outcome: str  # changed, unchanged, missing, skipped or failed
     note: str = ""
 
 
@@ -64,43 +69,53 @@ def _publish_comments(
     history: History, status: Sequence[Row], with_sources: bool, dry_run: bool
 ) -> Iterator[Publication]:
     tables = _tables(status, with_sources, bool(history.location.database))
-    comments = _comments(history, list(tables))
     descriptions = _descriptions(history)
+    untouchable = _timed_by_last_change(history)
     for path, row in tables.items():
-        name = row["asset_name"]
-        # dbt may or may not have quoted the name, so the exact spelling is only preferred.
-        found = comments.get(_folded(path), {})
-        relation = found.get(path) or found.get(_folded(path)) or next(iter(found.values()), None)
-        if relation is None:
-            yield Publication(name, "missing")
-            continue
-        wanted = comment_for(row, relation.comment or "", descriptions.get(row["asset_id"], set()))
-        if wanted == relation.comment:
-            yield Publication(name, "unchanged")
+        if _folded(path) in untouchable:
+            yield Publication(row["asset_name"], "skipped", _WOULD_LOOK_FRESH)
             continue
         try:
-            if not dry_run:
-                history.writer.write_comment(relation, wanted)
+            past = descriptions.get(row["asset_id"], set())
+            yield _publish_comment(history.writer, path, row, past, dry_run)
         except PillarsError as error:
-            yield Publication(name, "failed", str(error))
-        else:
-            yield Publication(name, "changed", summary(row))
+            yield Publication(row["asset_name"], "failed", str(error))
 
 
-def _comments(history: History, paths: list[Path]) -> dict[Path, dict[Path, Commented]]:
-    """By the path in lower case, and then as the database spells it."""
-    names: dict[Location, list[str]] = {}
-    for database, schema, name in paths:
-        names.setdefault(Location(database, schema), []).append(name)
-    found: dict[Path, dict[Path, Commented]] = {}
-    for location, wanted in names.items():
-        for relation in history.writer.comments(location, wanted):
-            path = relation.database, relation.schema, relation.name
-            found.setdefault(_folded(path), {})[path] = relation
-    return found
+def _publish_comment(
+    writer: Writer, path: Path, row: Row, descriptions: set[str], dry_run: bool
+) -> Publication:
+    relations = writer.comments(Location(*path[:2]), path[2])
+    if not relations:
+        return Publication(row["asset_name"], "missing")
+    # dbt may or may not have quoted the name, so the exact spelling is only preferred.
+    found = {(one.database, one.schema, one.name): one for one in relations}
+    relation = found.get(path) or found.get(_folded(path)) or relations[0]
+    wanted = comment_for(row, relation.comment or "", descriptions)
+    if wanted == relation.comment:
+        return Publication(row["asset_name"], "unchanged")
+    if not dry_run:
+        writer.write_comment(relation, wanted)
+    return Publication(row["asset_name"], "changed", summary(row))
 
 
-def _folded(path: Path) -> Path:
+def _timed_by_last_change(history: History) -> set[Path]:
+    """The tables whose freshness dbt takes from a time that a comment would move."""
+    if not history.writer.comment_looks_like_a_load:
+        return set()
+    parts = "relation_database", "relation_schema", "relation_identifier"
+    nodes = stored_nodes(
+        history, f"node_id, has_source_freshness, has_loaded_at, {', '.join(parts)}"
+    )
+    return {
+        _folded([node.get(part, "") for part in parts])
+        for node_id, node in nodes.items()
+        if node_id.startswith("source.")
+        if node.get("has_source_freshness", True) and not node.get("has_loaded_at")
+    }
+
+
+def _folded(path: Sequence[str]) -> Path:
     return path[0].lower(), path[1].lower(), path[2].lower()
 
 

@@ -234,3 +234,17 @@ def test_one_refusal_does_not_stop_the_other_comments(story):
     assert done.code == 2
     assert "Could not comment on 1 table, starting with orders" in done.stderr
     assert "1 comment written" in done.stdout
+
+
+@pytest.mark.only("duckdb")
+def test_a_comment_that_cannot_be_read_does_not_stop_the_others(story):
+    refuse_one = """
+from pillars.history.writers.base import DatabaseError, Writer
+def comments(writer, location, name, read=Writer.comments):
+    if name == "legacy":
+        raise DatabaseError(PermissionError("not yours"))
+    return read(writer, location, name)
+Writer.comments = comments"""
+    done = story.project.pillars("publish", before=refuse_one)
+    assert (done.code, "1 table, starting with legacy" in done.stderr) == (2, True), done.output
+    assert re.search(r"written, [1-9]\d* unchanged", done.stdout)

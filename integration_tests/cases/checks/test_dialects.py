@@ -30,7 +30,7 @@ def checks_that(word, run):
     return set(re.findall(rf"{word} +(\w+): ", run.output))
 
 
-@pytest.mark.only("duckdb", "postgres", "spark", "bigquery", "snowflake")
+@pytest.mark.only("duckdb", "postgres", "spark", "databricks", "bigquery", "snowflake")
 def test_every_check_holds_whatever_the_projects_settings(new_project):
     settings = {"pillars_timezone": "Asia/Kathmandu", "pillars_holidays": "2024-01-01..2024-12-31"}
     run = new_project().dbt(*SELF_TEST, pillars_as_of="2020-01-01", **settings)

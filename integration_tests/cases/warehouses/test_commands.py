@@ -15,7 +15,7 @@ from harness.small_shop import FACT, day, orders
 from pillars.dbt.models import model_names
 from pillars.report import series
 
-pytestmark = pytest.mark.only("duckdb", "spark", "bigquery", "snowflake")
+pytestmark = pytest.mark.only("duckdb", "spark", "databricks", "bigquery", "snowflake")
 
 LOG = {
     **{"pipeline_name": "text", "batch_date": "date", "status": "text"},

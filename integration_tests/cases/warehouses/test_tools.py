@@ -10,7 +10,7 @@ from harness import small_shop
 from harness.artifacts import Artifacts
 from harness.small_shop import FACT, day, orders
 
-WAREHOUSES = ("spark", "bigquery", "snowflake")
+WAREHOUSES = ("spark", "databricks", "bigquery", "snowflake")
 
 
 def test_the_self_test_of_history_holds(new_project):

@@ -77,6 +77,7 @@ models:
                 test_name: text
                 severity: text
                 has_source_freshness: boolean  # of a source; null when the manifest does not say
+                has_loaded_at: boolean  # of a source: a column or query tells when it was loaded
                 is_disabled: boolean  # by this job's vars or target, so another job may still run it
                 check_label: text  # for people: `accepted_values on payment_method`
                 column_name: text  # of a test

@@ -167,6 +167,10 @@ def _describe(
     }
     if type_of(unique_id) == "source":
         row["has_source_freshness"] = _has_freshness_rule(node, config)
+        if any(
+            held.get(f"loaded_at_{way}") for held in (node, config) for way in ("field", "query")
+        ):
+            row["has_loaded_at"] = True
     if meta.get("pillars") is not None:
         row |= read_settings(meta["pillars"])
     return present(row)

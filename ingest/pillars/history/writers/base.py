@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, timezone
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,8 @@ class DatabaseError(PillarsError):
         )
         lost = "Connection" in type(cause).__name__
         heading = "Cannot connect to the database" if lost else "The database reported"
-        super().__init__(f"{heading}: {next(iter(reason.splitlines()), '')[:500]}")
+        first_line = next(iter(reason.splitlines()), type(cause).__name__)
+        super().__init__(f"{heading}: {first_line[:500]}")
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,10 @@ class Writer:
     # is refused as too complex. These make a table of it, and take field {0} from 0, or {1} from 1.
     unpacked: str
     field: str
-    # The `Commented` of a schema. {database} and {schema} are literals in lower case.
+    # The `Commented` of a schema. {database} and {schema} are what follows `in`: see `_spellings`.
     comments_query: str
+    # Whether a comment moves the time that dbt reads for a source with no `loaded_at_field`.
+    comment_looks_like_a_load = False
 
     # To compare rows: a 64-bit hash of a list of `hashed` values, and a sum that cannot overflow.
     hash: str
@@ -85,6 +88,7 @@ class Writer:
     def __init__(self, handle: Any, credentials: Any) -> None:
         self.handle = handle
         self.credentials = credentials
+        self._run_once = cache(self.run)
 
     @cached_property
     def dialect(self) -> Mapping[str, Any]:
@@ -185,7 +189,7 @@ class Writer:
         """Pairs of table and column name."""
         return self.run(
             f"select table_name, column_name from {self._listed('columns', location)}"
-            f" and lower(table_name) in ({', '.join(map(self.literal, tables))})"
+            f" and {self._is_named('table_name', *tables)}"
         )[1]
 
     def tables(self, location: Location) -> list[str]:
@@ -197,12 +201,30 @@ class Writer:
         """With any that information_schema hides: materialized views, and those of other roles."""
         return self.tables(location)
 
-    def _listed(self, view: str, location: Location) -> str:
+    def has_schema(self, location: Location) -> bool:
+        listed = self._listed("schemata", location, "catalog_name", "schema_name")
+        return bool(self.run(f"select 1 from {listed}")[1])
+
+    def _listed(
+        self,
+        view: str,
+        location: Location,
+        database: str = "table_catalog",
+        schema: str = "table_schema",
+    ) -> str:
+        """The schema's rows in a view of information_schema, whose columns have these names."""
         return (
             f"{self._catalog(location)}information_schema.{view}"
-            f" where lower(table_catalog) = {self.literal(location.database.lower())}"
-            f" and lower(table_schema) = {self.literal(location.schema.lower())}"
+            f" where {self._is_named(database, location.database)}"
+            f" and {self._is_named(schema, location.schema)}"
         )
+
+    def _is_named(self, column: str, *names: str) -> str:
+        """A condition on a column of information_schema, which ignores letter case."""
+        return f"lower({column}) in {self._spellings(*names)}"
+
+    def _spellings(self, *names: str) -> str:
+        return f"({', '.join(self.literal(name.lower()) for name in names)})"
 
     def _catalog(self, location: Location) -> str:
         """What comes before `information_schema`, where each catalog has its own."""
@@ -213,7 +235,7 @@ class Writer:
         views = self.run(
             "select table_schema, table_name, lower(view_definition)"
             f" from {self._catalog(location)}information_schema.views"
-            f" where lower(table_catalog) = {self.literal(location.database.lower())}"
+            f" where {self._is_named('table_catalog', location.database)}"
         )[1]
         schema = location.schema.lower()
         return {
@@ -224,21 +246,25 @@ class Writer:
             if own_schema.lower() == schema or schema in sql
         }
 
-    def comments(self, location: Location, names: Sequence[str]) -> list[Commented]:
-        """Those of the schema's relations that have one of these names, and perhaps others."""
+    def comments(self, location: Location, name: str) -> list[Commented]:
+        """The schema's relations that have this name in any letter case."""
         query = self.comments_query.format(
             catalog=self._catalog(location),
-            database=self.literal(location.database.lower()),
-            schema=self.literal(location.schema.lower()),
+            database=self._spellings(location.database),
+            schema=self._spellings(location.schema),
         )
-        return [Commented(*row) for row in self.run(query)[1]]
+        return [
+            Commented(*row) for row in self._run_once(query)[1] if row[2].lower() == name.lower()
+        ]
 
     def write_comment(self, relation: Commented, comment: str) -> None:
         name = self.quoted(relation.database, relation.schema, relation.name)
         self.run(f"comment on {relation.kind} {name} is {self.literal(comment)}")
 
     def create_schema(self, location: Location) -> list[str]:
-        return [f"create schema if not exists {self.schema_name(location)}"]
+        """Even with `if not exists`, the statement needs the right to create schemas."""
+        statement = f"create schema if not exists {self.schema_name(location)}"
+        return [] if self.has_schema(location) else [statement]
 
     def schema_name(self, location: Location) -> str:
         """As it is written in CREATE and DROP."""

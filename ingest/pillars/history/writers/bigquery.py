@@ -1,6 +1,8 @@
 """BigQuery, whose adapter's handle is Google's client. That retries what meets a rate limit."""
 
+import re
 from collections.abc import Callable, Sequence
+from concurrent import futures
 from importlib import import_module
 from typing import Any
 
@@ -18,20 +20,40 @@ class BigQueryWriter(Writer):
     zoned_type = "timestamp"
     in_utc = "datetime({0}, 'UTC')"
     decimal = "cast({0} as bignumeric)"
+    comment_looks_like_a_load = True
 
     def _fetch(self, sql: str) -> tuple[Sequence[Any], list[Any]]:
-        settings = import_module("google.cloud.bigquery").QueryJobConfig()
-        if limit := self.credentials.maximum_bytes_billed:
-            settings.maximum_bytes_billed = limit
-        job = self.handle.query(sql, job_config=settings)
-        rows = job.result(timeout=self.credentials.job_execution_timeout_seconds)
+        job = self.handle.query(sql, job_config=self._job_settings())
+        seconds = self.credentials.job_execution_timeout_seconds
+        try:
+            rows = job.result(timeout=seconds)
+        except futures.TimeoutError as error:
+            job.cancel()
+            raise TimeoutError(
+                f"The job was cancelled after {seconds} seconds, the profile's "
+                "job_execution_timeout_seconds."
+            ) from error
         if job.statement_type not in ("SELECT", None):
             return (), []
         return [(field.name, field) for field in rows.schema], [tuple(row) for row in rows]
 
+    def _job_settings(self) -> Any:
+        """Those that dbt takes from the profile. Older adapters have no `reservation`."""
+        profile = self.credentials
+        settings = {
+            "priority": profile.priority and profile.priority.upper(),
+            "reservation": getattr(profile, "reservation", None),
+            "maximum_bytes_billed": profile.maximum_bytes_billed,
+            "job_timeout_ms": 1000 * (profile.job_execution_timeout_seconds or 0),
+        }
+        given = {name: value for name, value in settings.items() if value}
+        return import_module("google.cloud.bigquery").QueryJobConfig(**given)
+
     def _type_name(self, column: Any) -> str:
+        """In lower case, but for a struct's quoted field names, which show in its JSON."""
         dbt_column = import_module("dbt.adapters.bigquery").BigQueryColumn
-        return str(dbt_column.create_from_field(column[1]).data_type).lower()
+        name = dbt_column.create_from_field(column[1]).data_type
+        return re.sub(r"(`[^`]*`)|\w+", lambda word: word[1] or word[0].lower(), name)
 
     def columns(self, location: Location, tables: Sequence[str]) -> list[Any]:
         return [
@@ -46,11 +68,11 @@ class BigQueryWriter(Writer):
         listed = self._call(lambda: list(self.handle.list_tables(dataset)))
         return [table.table_id for table in listed or ()]
 
-    def comments(self, location: Location, names: Sequence[str]) -> list[Commented]:
+    def comments(self, location: Location, name: str) -> list[Commented]:
         path = location.database, location.schema
         return [
             Commented(*path, table.table_id, table.table_type, table.description)
-            for table in self._read(location, {*names})
+            for table in self._read(location, {name})
         ]
 
     def write_comment(self, relation: Commented, comment: str) -> None:
@@ -58,10 +80,8 @@ class BigQueryWriter(Writer):
             table.description = comment
             self._call(self.handle.update_table, table, ["description"])
 
-    def create_schema(self, location: Location) -> list[str]:
-        # Even with `if not exists`, the statement needs the right to create datasets.
-        exists = self._call(self.handle.get_dataset, f"{location.database}.{location.schema}")
-        return [] if exists else super().create_schema(location)
+    def has_schema(self, location: Location) -> bool:
+        return bool(self._call(self.handle.get_dataset, f"{location.database}.{location.schema}"))
 
     def _read(self, location: Location, names: set[str]) -> list[Any]:
         paths = (f"{location.database}.{location.schema}.{name}" for name in names)

@@ -28,7 +28,7 @@ class DuckDBWriter(TransactionalWriter):
             union all
             select database_name, schema_name, view_name, 'view', comment from duckdb_views()
         ) as relations
-        where lower(database_name) = {database} and lower(schema_name) = {schema}"""
+        where lower(database_name) in {database} and lower(schema_name) in {schema}"""
 
     def columns_in(self, relation: str) -> list[tuple[str, str]]:
         return [

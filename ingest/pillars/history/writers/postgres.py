@@ -23,7 +23,7 @@ class PostgresWriter(TransactionalWriter):
             obj_description(pg_class.oid, 'pg_class')
         from pg_class join pg_namespace on pg_namespace.oid = relnamespace
         where relkind in ('r', 'p', 'v', 'm', 'f')
-            and lower(current_database()) = {database} and lower(nspname) = {schema}"""
+            and lower(current_database()) in {database} and lower(nspname) in {schema}"""
 
     def __init__(self, handle: Any, credentials: Any) -> None:
         super().__init__(handle, credentials)
@@ -103,13 +103,9 @@ class PostgresWriter(TransactionalWriter):
         )[1]
         return set(map(tuple, rows))
 
-    def create_schema(self, location: Location) -> list[str]:
-        # Even with `if not exists`, the statement needs the right to create schemas.
-        if self.run(f"select 1 from pg_namespace where nspname = {self.literal(location.schema)}")[
-            1
-        ]:
-            return []
-        return super().create_schema(location)
+    def has_schema(self, location: Location) -> bool:
+        name = self.literal(location.schema)
+        return bool(self.run(f"select 1 from pg_namespace where nspname = {name}")[1])
 
     def schema_name(self, location: Location) -> str:
         return self.quoted(location.schema)

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from pillars.history.location import Location
-from pillars.history.writers.base import Writer
+from pillars.history.writers.base import Commented, Writer
 
 
 class SnowflakeWriter(Writer):
@@ -16,10 +16,20 @@ class SnowflakeWriter(Writer):
     in_utc = "cast(convert_timezone('UTC', {0}) as timestamp_ntz)"
     comments_query = """
         select table_catalog, table_schema, table_name,
-            case table_type when 'VIEW' then 'view'
-                when 'MATERIALIZED VIEW' then 'materialized view' else 'table' end,
+            case when is_dynamic = 'YES' then 'dynamic table'
+                when is_iceberg = 'YES' then 'iceberg table'
+                when table_type in ('VIEW', 'MATERIALIZED VIEW') then table_type
+                else 'table' end,
             comment
-        from {catalog}information_schema.tables where lower(table_schema) = {schema}"""
+        from {catalog}information_schema.tables where table_schema in {schema}"""
+    comment_looks_like_a_load = True
+
+    def write_comment(self, relation: Commented, comment: str) -> None:
+        if relation.kind != "iceberg table":
+            super().write_comment(relation, comment)
+            return
+        name = self.quoted(relation.database, relation.schema, relation.name)
+        self.run(f"alter iceberg table {name} set comment = {self.literal(comment)}")
 
     def text_form(self, column_type: str) -> str | None:
         """A check takes a variant's JSON null for a null. A comparison tells them apart."""
@@ -30,6 +40,15 @@ class SnowflakeWriter(Writer):
         if name == "FIXED":
             return f"decimal({column.precision},{column.scale})" if column.scale else "integer"
         return str({"REAL": "double", "TEXT": "varchar"}.get(name, name.lower()))
+
+    def _is_named(self, column: str, *names: str) -> str:
+        """Under `lower`, Snowflake would read all of the database's metadata, or give up."""
+        return f"{column} in {self._spellings(*names)}"
+
+    def _spellings(self, *names: str) -> str:
+        """A name stands for its capitals, unless the project quotes it."""
+        spellings = sorted({*names, *map(str.upper, names)})
+        return f"({', '.join(map(self.literal, spellings))})"
 
     def _catalog(self, location: Location) -> str:
         """dbt leaves a database's name unquoted, so that it stands for its capitals."""

@@ -1,12 +1,13 @@
 """Spark and Databricks, which have no information_schema and may not be able to delete."""
 
+import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from itertools import dropwhile
 from typing import Any
 
 from pillars.history.location import Location
-from pillars.history.writers.base import Commented, DatabaseError, Writer
+from pillars.history.writers.base import Commented, DatabaseError, Writer, naive_utc
 
 
 class SparkWriter(Writer):
@@ -54,37 +55,48 @@ class SparkWriter(Writer):
         ]
 
     def tables(self, location: Location) -> list[str]:
-        try:
-            rows = self.run(f"show tables in {self.schema_name(location)}")[1]
-        except DatabaseError as error:
-            if "SCHEMA_NOT_FOUND" not in str(error):
-                raise
-            return []
-        return [name for _, name, is_temporary in rows if not is_temporary]
+        rows = self._if_found(f"show tables in {self.schema_name(location)}")
+        return [name for _, name, is_temporary in rows or () if not is_temporary]
 
-    def comments(self, location: Location, names: Sequence[str]) -> list[Commented]:
-        found = []
-        for name in {*self.tables(location)} & {name.lower() for name in names}:
-            path = location.database, location.schema, name
-            rows = self.run(f"describe table extended {self.quoted(*path)}")[1]
-            after_columns = dropwhile(lambda row: "Detailed Table" not in row[0], rows)
-            facts = {row[0]: row[1] for row in after_columns}
-            kind = "view" if facts.get("Type") == "VIEW" else "table"
-            found.append(Commented(*path, kind, facts.get("Comment")))
-        return found
+    def has_schema(self, location: Location) -> bool:
+        return self._if_found(f"show tables in {self.schema_name(location)}") is not None
+
+    def comments(self, location: Location, name: str) -> list[Commented]:
+        path = location.database, location.schema, name
+        if not (rows := self._if_found(f"describe table extended {self.quoted(*path)}")):
+            return []
+        after_columns = dropwhile(lambda row: "Detailed Table" not in row[0], rows)
+        facts = {row[0]: row[1] for row in after_columns}
+        kind = "view" if facts.get("Type") == "VIEW" else "table"
+        return [Commented(*path, kind, facts.get("Comment"))]
 
     def write_comment(self, relation: Commented, comment: str) -> None:
-        if relation.kind == "table":
+        """Spark has no COMMENT ON VIEW, and Databricks has."""
+        if relation.kind == "table" or self.adapter_type == "databricks":
             super().write_comment(relation, comment)
             return
         name = self.quoted(relation.database, relation.schema, relation.name)
         self.run(f"alter view {name} set tblproperties ('comment' = {self.literal(comment)})")
 
+    def _if_found(self, sql: str) -> list[Any] | None:
+        """The rows, or None if the statement names a schema or table that does not exist."""
+        try:
+            return self.run(sql)[1]
+        except DatabaseError as error:
+            if not re.search("SCHEMA_NOT_FOUND|TABLE_OR_VIEW_NOT_FOUND", str(error)):
+                raise
+            return None
+
 
 class DatabricksWriter(SparkWriter):
     adapter_type = "databricks"
+    comment_looks_like_a_load = True
 
     def _fetch(self, sql: str) -> tuple[Sequence[Any], list[Any]]:
         # From 1.10, dbt-databricks' handle has no cursor of its own.
         cursor = self.handle.execute(sql)
-        return cursor.description or (), list(cursor.fetchall()) if cursor.description else []
+        # The driver describes a TIMESTAMP_NTZ as a TIMESTAMP, to which it gives a zone.
+        return cursor.description or (), [
+            [naive_utc(cell) if isinstance(cell, datetime) else cell for cell in row]
+            for row in (cursor.fetchall() if cursor.description else ())
+        ]

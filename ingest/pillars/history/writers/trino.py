@@ -29,8 +29,8 @@ class TrinoWriter(Writer):
             if(tables.table_type = 'VIEW', 'view', 'table') as kind, comments.comment
         from {catalog}information_schema.tables as tables
         join system.metadata.table_comments as comments on comments.table_name = tables.table_name
-        where tables.table_schema = {schema}
-            and comments.catalog_name = {database} and comments.schema_name = {schema}"""
+        where tables.table_schema in {schema}
+            and comments.catalog_name in {database} and comments.schema_name in {schema}"""
 
     def run(self, sql: str) -> Answer:
         for attempt in range(1, _ATTEMPTS):
@@ -50,10 +50,9 @@ class TrinoWriter(Writer):
     def _catalog(self, location: Location) -> str:
         return f"{self.quoted(location.database)}."
 
-    def _listed(self, view: str, location: Location) -> str:
-        """Under `lower`, Trino would list every schema of the catalog."""
-        schema = self.literal(location.schema.lower())
-        return f"{self._catalog(location)}information_schema.{view} where table_schema = {schema}"
+    def _is_named(self, column: str, *names: str) -> str:
+        """Names are in lower case. Under `lower`, Trino would list every schema of the catalog."""
+        return f"{column} in {self._spellings(*names)}"
 
 
 def unfit_catalog(results: Rows) -> str | None:
