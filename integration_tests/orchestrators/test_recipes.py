@@ -1,4 +1,4 @@
-"""The code of docs/orchestrators.md, in real Dagster and Airflow: `make test-orchestrators`.
+"""The code of the manual, in real Dagster and Airflow: `make test-orchestrators`.
 
 The tests follow one another through five nights of one project.
 """
@@ -75,6 +75,7 @@ class Dagster(Orchestrator):
 
 class Airflow(Orchestrator):
     name = "airflow"
+    recipe = RECIPES[1]
     run_page = r"http://.*/dags/nightly/runs/.*"
 
     def settings(self):
@@ -89,12 +90,19 @@ class Airflow(Orchestrator):
 
     def install(self):
         (self.home / "dags").mkdir()
-        (self.home / "dags" / "recipe.py").write_text(RECIPES[1])
+        (self.home / "dags" / "recipe.py").write_text(self.recipe)
         done = self.call("db", "migrate")
         assert done.code == 0, done.output
 
     def run(self, job):
         return self.call("dags", "test", job)
+
+
+class AirflowWithoutCosmos(Airflow):
+    page = (REPOSITORY / "docs" / "recipes.md").read_text()
+    recipe = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1].replace(
+        'DAG("build"', 'DAG("nightly"'
+    )
 
 
 def write_shop(project):
@@ -126,7 +134,7 @@ def write_shop(project):
     assert parsed.code == 0, parsed.output
 
 
-@pytest.fixture(scope="module", params=[Dagster, Airflow], ids=lambda kind: kind.name)
+@pytest.fixture(scope="module", params=[Dagster, Airflow, AirflowWithoutCosmos])
 def orchestrator(request, postgres_cluster, tmp_path_factory):
     database = databases.Postgres(postgres_cluster)
     project = Project(tmp_path_factory.mktemp("shop"), database, **yaml.safe_load(PROJECT_SETTINGS))
@@ -174,6 +182,6 @@ def test_the_repair_ends_both_incidents(orchestrator):
 def test_the_gate_stops_what_dbt_only_warns_of(orchestrator):
     orchestrator.project.database.query("update main.sales set ordered_at = '2020-01-01'")
     output, alerts = orchestrator.night(succeeds=False)
-    assert "orders is stale" in output
+    assert re.search("orders( is|:) stale", output)
     assert orchestrator.status("pipeline_health")["revenue"] == "healthy"
     assert events(alerts) == [("opened", "orders", "freshness")]
