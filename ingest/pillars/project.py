@@ -139,11 +139,11 @@ class Project:
 
         return incident_table(self.options)
 
-    def why(self, *selectors: str) -> "list[Cause]":
+    def why(self, *selectors: str, show_values: bool = True) -> "list[Cause]":
         """What history and the tables say about these assets' open incidents, or about all."""
         from pillars.why.causes import find_causes
 
-        return find_causes(self.options, selectors)
+        return find_causes(self.options, selectors, show_values)
 
     def gate(self, *selectors: str, fail_on: str | Sequence[str] = ()) -> "Verdict":
         """Whether these assets, or all, can be relied on: see the answer's `passed`."""

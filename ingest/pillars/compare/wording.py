@@ -1,5 +1,6 @@
 """The words in which both commands give sizes, segments and values."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from pillars.compare.breakdowns import Values
@@ -9,6 +10,16 @@ from pillars.text.terminal import counted, one_line
 MayName = Callable[[str], bool]  # whether a column's values may be shown
 _MOST_NAMED = 5
 _LONGEST_VALUE = 60
+# A database's error may quote the value that it choked on, anywhere after its own words.
+_QUOTATION = re.compile(r"""['"`].*|(?<=\w)(?<!reported)(?<!compiled): .*\d.*""")
+
+
+def unquoted(error: str) -> str:
+    return _QUOTATION.sub("...", error)
+
+
+def as_sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def number(value: float) -> str:

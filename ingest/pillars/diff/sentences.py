@@ -17,8 +17,6 @@ from pillars.text.terminal import counted
 _MOST_SUMS = 2
 _MOST_OF_A_KIND = 3
 _LEAST_NULL_SHIFT = 0.01  # when rows come or go, every column's share of nulls moves a little
-# A database's error may quote the value that it choked on, anywhere after its own words.
-_QUOTATION = re.compile(r"""['"`].*|(?<=\w)(?<!reported)(?<!compiled): .*\d.*""")
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Sentences:
     def problem(self) -> str | None:
         problem = self.model.problem
         if self.model.error:
-            error = _QUOTATION.sub("...", self.model.error) if self.is_public else self.model.error
+            error = wording.unquoted(self.model.error) if self.is_public else self.model.error
             return f"{problem} {error}" if problem else error
         return problem
 

@@ -4,10 +4,9 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 
 from pillars.history import History, layout
-from pillars.state.wording import in_a_row
 from pillars.status.assets import Row
 from pillars.status.failing_rows import FailingRows
-from pillars.status.past import moved_parents
+from pillars.status.past import SAME_RUN, from_history
 
 _WITHOUT_ROWS = ("source_freshness", "unit_test")
 _MOST_TRACED = 10  # the newest incidents, since each takes a few queries
@@ -49,7 +48,9 @@ def tracer(
         if not any(row["incident_id"] == incident["incident_id"] for row in newest):
             return incident
         first, *others = (incident["detail"] or "").split("\n")
-        first = in_a_row(first, *moved_parents(history, assets, incident))
+        root = incident["root_cause_asset_id"]
+        for moved in from_history(history, assets, root, incident["check_id"], first):
+            first = f"{first.rstrip('.')}. {moved}" if moved.startswith(SAME_RUN) else first
         return {**incident, "detail": "\n".join([first or "", *others])}
 
     return traced

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta, timezone
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from pillars.dbt.artifacts.failing_rows import on_one_line
@@ -40,11 +41,43 @@ class FailingRows:
     expected: float | None = None
     lower_bound: float | None = None
     upper_bound: float | None = None
+    spoiled: list[str] | None = None  # the metric and the column that rose in a changed past
+    others: list[dict[str, Any]] = field(default_factory=list)  # how its other faults differ
 
     @classmethod
     def read(cls, stored: str) -> "FailingRows":
         known = {field.name for field in fields(cls)}
         return cls(**{name: value for name, value in json.loads(stored).items() if name in known})
+
+    @property
+    def with_others(self) -> list["FailingRows"]:
+        """It, and each other kind of fault that the check found in that run."""
+        return [self, *(replace(self, **other) for other in self.others)]
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        return self.metric, self.column, self.partition_key, self.is_low
+
+    @property
+    def in_whole_table(self) -> "FailingRows":
+        """A changed past as the fault of single rows that it shows, if it shows one."""
+        return (
+            replace(self, metric=self.spoiled[0], column=self.spoiled[1]) if self.spoiled else self
+        )
+
+    def start_of(self, index: int) -> datetime:
+        """Of the period with that number, as `_period_at` counts them."""
+        unit, seconds = (self.period or {})["unit"], int((self.period or {})["seconds"])
+        start = datetime(1970, 1, 1) + timedelta(-3 * (unit == "week"), index * seconds)
+        if unit == "minute":
+            return start - (ZoneInfo(self.timezone).utcoffset(start) or timedelta()) % timedelta(
+                0, seconds
+            )
+        local = datetime(index // 12, index % 12 + 1, 1) if unit == "month" else start
+        return _in_utc(local.replace(tzinfo=ZoneInfo(self.timezone)))
+
+    def name_of(self, start: datetime) -> str:
+        return f"{_in_zone(start, self.timezone):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
     def sql(self, *narrower: str) -> str:
         scope = [*self.partition, *filter(None, [self.within(self.bad_periods)])]
@@ -129,7 +162,7 @@ class FailingRows:
         length = timedelta(seconds=int(period["seconds"]) * periods)
         if period["unit"] in ("day", "week"):
             local += length
-        moment = local.astimezone(timezone.utc).replace(tzinfo=None)
+        moment = _in_utc(local)
         return moment + length if period["unit"] == "minute" else moment
 
     def within(self, stretches: Sequence[Stretch]) -> str | None:
@@ -170,6 +203,10 @@ class FailingRows:
 def _select(relation: str, conditions: Sequence[str], selected: str = "*") -> str:
     where = f" where {' and '.join(conditions)}" if conditions else ""
     return f"select {selected} from {relation}{where}"
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(timezone.utc).replace(tzinfo=None)
 
 
 def _in_zone(moment: datetime, zone: str) -> datetime:

@@ -1,39 +1,50 @@
-"""What history knows of the run that broke a table: whose SQL changed, and which parents did."""
+"""What history knows of the run that broke a table: whose code changed, and whose rows."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import pairwise
+from statistics import median
 
+from pillars.dbt.artifacts.code import changed_parts
 from pillars.dbt.artifacts.graph import reachable
 from pillars.history import History, layout
 from pillars.history.markers import counted_loads
-from pillars.state.wording import sql_changed
 from pillars.status.assets import Row, items
+from pillars.status.failing_rows import FailingRows
 
 _RECENT = 30  # builds or counts of each table
 _LONGEST_STREAK = 5000
 _MOST_PARENTS = 3
-_SAME_RUN = "In the same run"
+SAME_RUN = "In the same run"
+_BACKFILL = 5  # times the middle one of a table's earlier steps
 
 
 def from_history(
-    history: History, status: Mapping[str, Row], asset_id: str, check_id: str | None
+    history: History, status: Mapping[str, Row], asset_id: str, check_id: str | None, told: str
 ) -> list[str]:
+    """`told` is what the incident says already."""
     last_well, at = _break(history, asset_id, check_id)
     if not at or asset_id not in status:
         return []
     parents = {key: items(row["parent_ids"]) for key, row in status.items()}
     lineage = [asset_id, *sorted(reachable(parents, [asset_id]) & status.keys())]
     builds = _builds(history, lineage, at)
-    sentences = []
+    sentences: list[str] = []
+    above: list[str] = []
     for key in lineage:
-        files = [build for build in builds.get(key, []) if build["checksum"]]
-        if not (span := _since(files, last_well, is_own=key == asset_id)):
+        known = [build for build in builds.get(key, []) if build["checksum"]]
+        if not (span := _since(known, last_well, is_own=key == asset_id)):
             continue
-        edits = [build for build in span if build["checksum"] != span[0]["checksum"]]
-        if edits and edits[-1] is span[-1]:
+        if parts := _changed(span[0], span[-1], key):
             whose = "Its" if key == asset_id else f"{status[key]['asset_name']}'s"
-            sentences.append(sql_changed(whose, edits[0]["git_commit"]))
-        elif key == asset_id:
+            commit = next(b["git_commit"] for b in span if _changed(span[0], b, key))
+            where = f" (commit {commit[:7]}{commit[40:]})" if commit else ""
+            what = f"{' and '.join(parts[:3])} changed in the run that broke it{where}."
+            (sentences if key == asset_id else above).extend(
+                [f"{whose} {what}"] * (what not in told)
+            )
+        elif key == asset_id and not key.startswith("seed.") and " changed earlier" not in told:
             sentences.append("Its SQL did not change.")
 
     sizes = _sizes(history, lineage[1:], builds, at)
@@ -44,15 +55,30 @@ def from_history(
         for key in nearest
         for old, new in unusual_move(sizes[key], last_well)
     )
-    if told := [f"{name} went from {old:,} to {new:,} rows" for _, name, old, new in moves]:
-        sentences.append(f"{_SAME_RUN} {', and '.join(told[:_MOST_PARENTS])}.")
-    return sentences
+    if moved := [f"{name} went from {old:,} to {new:,} rows" for _, name, old, new in moves]:
+        sentences.append(f"{SAME_RUN} {', and '.join(moved[:_MOST_PARENTS])}.")
+    return sentences + above
 
 
-def moved_parents(history: History, status: Mapping[str, Row], incident: Row) -> list[str]:
-    """The part that an incident's own detail lacks."""
-    told = from_history(history, status, incident["root_cause_asset_id"], incident["check_id"])
-    return [sentence for sentence in told if sentence.startswith(_SAME_RUN)]
+def unusual_move(sizes: Sequence[Row], last_well: datetime | None) -> Iterator[tuple[int, int]]:
+    """A table that grew as it has in other runs, or at first by little, has not changed."""
+    if span := _since(sizes, last_well):
+        counts = [int(size["row_count"]) for size in sizes]
+        old, new = counts[-len(span)], counts[-1]
+        steps = [after - before for before, after in pairwise(counts[: 1 - len(span)])]
+        largest = max(_BACKFILL * median([*map(abs, steps)] or [0]), counts[0] / 4)
+        usual = [step * (len(span) - 1) for step in steps if abs(step) <= largest]
+        is_usual = any(0.5 <= (new - old) / step <= 2 for step in usual if step)
+        is_slight = not usual and old < new < old * 1.1
+        if new != old and not is_usual and not is_slight:
+            yield old, new
+
+
+def _changed(before: Row, after: Row, node_id: str) -> list[str]:
+    if before["code"] and after["code"]:
+        return changed_parts(json.loads(before["code"]), json.loads(after["code"]))
+    own = "file" if node_id.startswith("seed.") else "SQL"
+    return [own] * (before["checksum"] != after["checksum"])
 
 
 def _since(facts: Sequence[Row], last_well: datetime | None, is_own: bool = False) -> list[Row]:
@@ -64,33 +90,25 @@ def _since(facts: Sequence[Row], last_well: datetime | None, is_own: bool = Fals
     return span if is_own or span[1:] else []
 
 
-def unusual_move(sizes: Sequence[Row], last_well: datetime | None) -> Iterator[tuple[int, int]]:
-    """A table that grew about as it did the time before, or at first by little, has not changed."""
-    if span := _since(sizes, last_well):
-        counts = [int(size["row_count"]) for size in sizes]
-        old, new = counts[-len(span)], counts[-1]
-        before = counts[max(len(counts) - len(span) - 1, 0)]
-        usual = (old - before) * (len(span) - 1)
-        is_usual = usual / 2 <= new - old <= usual * 2
-        if not is_usual and new != old and (counts[: -len(span)] or not old < new < old * 1.1):
-            yield old, new
-
-
 def _break(
     history: History, asset_id: str, check_id: str | None
 ) -> tuple[datetime | None, datetime | None]:
-    """The ends of two runs: the last in which it was well, and the next, in which it failed."""
+    """The ends of two runs: the last without today's fault, and the next, which had it."""
     subject = "check_id" if check_id else "node_id"
     runs = history.rows(f"""
-        select finished_at, outcome in ('fail', 'warn', 'error', 'failed') as has_failed
+        select finished_at, outcome in ('fail', 'warn', 'error', 'failed') as has_failed,
+            failing_rows
         from {history.relation(layout.RESULTS)} as results
         join {history.relation(layout.LOADS)} as loads on loads.load_id = results.load_id
         where {subject} = {history.literal(check_id or asset_id)} and outcome <> 'skipped'
         order by run_at desc limit {_LONGEST_STREAK}""")
-    broke = None
+    broke, kind = None, None
     for run in runs:
-        if run["has_failed"]:
-            broke = run["finished_at"]
+        faults = FailingRows.read(run["failing_rows"]).with_others if run["failing_rows"] else []
+        kinds = [fault.kind for fault in faults]
+        # The day before, the same check may have failed for another reason.
+        if run["has_failed"] and (not kind or not kinds or kind in kinds):
+            broke, kind = run["finished_at"], kind or next(iter(kinds), None)
         elif broke:
             return run["finished_at"], broke
     return None, broke if len(runs) < _LONGEST_STREAK else None
@@ -99,7 +117,7 @@ def _break(
 def _builds(history: History, ids: Sequence[str], at: datetime) -> dict[str, list[Row]]:
     return _recent(
         history,
-        f"""select asset_id, run_at, checksum, git_commit,
+        f"""select asset_id, run_at, checksum, null as code, git_commit,
                 case when outcome = 'success' then rows_affected end as row_count
             from {history.relation(layout.RESULTS)} as results
             join {history.relation(layout.LOADS)} as loads on loads.load_id = results.load_id

@@ -1,30 +1,38 @@
 """Gathers what is known about the cause of each open incident."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from pillars.compare.breakdowns import Values
 from pillars.compare.segments import Segment
-from pillars.compare.warehouse import open_warehouse
+from pillars.compare.warehouse import Warehouse, open_warehouse
+from pillars.compare.wording import unquoted
+from pillars.dbt.artifacts.graph import reachable
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history import History, layout, open_state
-from pillars.status.assets import Row
+from pillars.privacy import Privacy, privacy_of
+from pillars.status.assets import Row, items
 from pillars.status.evidence import read_failing_rows, rows_command
 from pillars.status.failing_rows import FailingRows
 from pillars.status.incidents import asset_ids_of, read_incidents
 from pillars.status.past import from_history
 from pillars.status.reading import read_checks, read_status, selected
 from pillars.text.terminal import one_line, plain
-from pillars.why.table import examine
+from pillars.why.changed_past import examine_past
+from pillars.why.table import Evidence, examine
 
-_MOST_CHECKS = 3  # of one asset
+_MOST_BELOW = 5  # failing checks below an incident's root, which may be thousands
+_MOST_FAULTS = 5  # of one check
+_MOST_INPUTS = 10
 
 
 @dataclass
 class Cause:
-    """One failure: of an incident's root cause, or of another check on an asset that was named."""
+    """One failed run or check in an incident."""
 
     asset_id: str
     asset_name: str
@@ -39,7 +47,23 @@ class Cause:
     table_problem: str | None = None  # why the table was not read
 
 
-def find_causes(options: DbtOptions, selectors: Sequence[str]) -> list[Cause]:
+@dataclass(frozen=True)
+class _Question:
+    """What to look for in the table of a failing check."""
+
+    cause: Cause
+    faults: list[FailingRows]
+    known_bad: list[datetime]
+    record: Row  # of its past, if that changed
+    inputs: list[Row]
+    privacy: Privacy
+
+
+def find_causes(options: DbtOptions, selectors: Sequence[str], show_values: bool) -> list[Cause]:
+    manifests = []
+    with suppress(OSError, ValueError):  # without one, no value is known to be harmless
+        manifests = [json.loads((options.target_folder / "manifest.json").read_bytes())]
+    causes, questions = [], []
     with open_state(options) as history:
         status = {row["asset_id"]: row for row in read_status(history)}
         named = {row["asset_id"] for row in selected(list(status.values()), selectors)}
@@ -50,15 +74,16 @@ def find_causes(options: DbtOptions, selectors: Sequence[str]) -> list[Cause]:
         ]
         found = _failures(history, incidents, named)
         stored = read_failing_rows(history, [row for _, row in found])
-        causes, checks = [], []
         for cause, row in found:
             causes.append(cause)
-            cause.from_history = from_history(history, status, cause.asset_id, cause.check_id)
+            table = row["asset_id"]
+            cause.from_history = from_history(history, status, table, cause.check_id, cause.detail)
             cause.rows_sql = rows_command(row, stored)
-            if rows := stored.get(cause.check_id or ""):
-                checks.append((cause, rows, _bad_periods(history, cause)))
-    if checks:
-        _read_tables(options, checks)
+            if cause.check_id in stored:
+                privacy = Privacy() if show_values else privacy_of(table, *manifests)
+                questions.append(_question(history, status, cause, row, privacy))
+    if questions:
+        _read_tables(options, questions)
     return sorted(causes, key=lambda cause: cause.asset_id not in named)
 
 
@@ -70,7 +95,7 @@ def as_text(causes: Sequence[Cause], selectors: Sequence[str]) -> str:
         headline, *others = cause.detail.split("\n")
         is_named = cause.asset_name.rpartition(".")[2] in headline
         step = "" if cause.from_table else cause.next_step or ""
-        # The incident may have said already whose SQL changed.
+        # The incident may have said already whose code changed.
         told = [line for line in cause.from_history if line not in f"{cause.detail} {step}"]
         lines = [*others, *told, *cause.from_table]
         lines += [f"The table was not read: {cause.table_problem}"] * bool(cause.table_problem)
@@ -85,52 +110,91 @@ def as_text(causes: Sequence[Cause], selectors: Sequence[str]) -> str:
 def _failures(
     history: History, incidents: Sequence[Row], named: set[str]
 ) -> list[tuple[Cause, Row]]:
-    found: list[tuple[Cause, Row]] = [
-        (
-            Cause(
-                row["root_cause_asset_id"],
-                row["root_cause_asset_name"],
-                row["detail"] or row["state"],
-                row["check_id"],
-                row["next_step"],
-            ),
-            row,
-        )
-        for row in incidents
-    ]
-    assets = sorted(named | {cause.asset_id for cause, _ in found}) if named else []
-    for row in read_checks(history, assets) if assets else []:
-        taken = [cause.check_id for cause, _ in found if cause.asset_id == row["asset_id"]]
-        is_new = row["check_id"] not in taken and len(taken) < _MOST_CHECKS
-        if is_new and row["status"] in ("fail", "warn"):
-            facts = {name: row[name] for name in ("asset_id", "asset_name", "check_id")}
+    """Each incident's leading failure, and then its other failing checks, with their own rows."""
+    assets = sorted(named.union(*map(asset_ids_of, incidents)))
+    checks = {row["check_id"]: row for row in (read_checks(history, assets) if assets else [])}
+    told = {incident["check_id"] for incident in incidents}
+    found: list[tuple[Cause, Row]] = []
+    for incident in incidents:
+        root, *below = asset_ids_of(incident)
+        name, detail = incident["root_cause_asset_name"], incident["detail"] or incident["state"]
+        # The root may be an input whose code changed, above the table whose check found it.
+        table = checks.get(incident["check_id"], {}).get("asset_id", root)
+        cause = Cause(root, name, detail, incident["check_id"], incident["next_step"])
+        found.append((cause, {**incident, "asset_id": table}))
+        failing = [
+            row
+            for key, row in checks.items()
+            if row["status"] in ("fail", "warn") and key not in told
+        ]
+        others = [row for row in failing if row["asset_id"] in (root, *named.intersection(below))]
+        others += [] if named else [r for r in failing if r["asset_id"] in below][:_MOST_BELOW]
+        for row in others:
+            told.add(row["check_id"])
             detail = row["detail"] or row["check_label"]
-            found.append((Cause(**facts, detail=detail), row))
+            cause = Cause(row["asset_id"], row["asset_name"], detail, row["check_id"])
+            found.append((cause, {**row, "opened_at": incident["opened_at"]}))
     return found
 
 
-def _bad_periods(history: History, cause: Cause) -> list[datetime]:
-    rows = history.rows(
+def _question(
+    history: History, status: Mapping[str, Row], cause: Cause, failure: Row, privacy: Privacy
+) -> _Question:
+    """With each kind of fault that the check has found since the incident opened, newest first."""
+    results = history.rows(f"""
+        select failing_rows, run_at,
+            case when row_number() over (order by run_at desc) = 1 then baseline end as baseline
+        from {history.relation(layout.RESULTS)}
+        where check_id = {history.literal(cause.check_id)} and failing_rows is not null
+        order by run_at desc limit 50""")
+    faults: dict[object, FailingRows] = {}
+    for result in results[:1] + [row for row in results if row["run_at"] >= failure["opened_at"]]:
+        for fault in FailingRows.read(result["failing_rows"]).with_others:
+            faults.setdefault(fault.kind, fault)
+    periods = history.rows(
         f"select distinct period_start from {history.relation(layout.FINDINGS)}"
-        f" where check_id = {history.literal(cause.check_id)} and status in ('fail', 'warn')"
+        f" where asset_id = {history.literal(failure['asset_id'])} and status in ('fail', 'warn')"
     )
-    return [row["period_start"] for row in rows]
+    parents = {key: items(row["parent_ids"]) for key, row in status.items()}
+    above = reachable(parents, [failure["asset_id"]]) & status.keys()
+    nearest_first = sorted(above, key=lambda key: (key not in parents[failure["asset_id"]], key))
+    return _Question(
+        cause,
+        list(faults.values())[:_MOST_FAULTS],
+        [row["period_start"] for row in periods],
+        json.loads(results[0]["baseline"] or "{}").get("standing") or {},
+        [status[key] for key in nearest_first[:_MOST_INPUTS] if status[key]["relation_identifier"]],
+        privacy,
+    )
 
 
-def _read_tables(
-    options: DbtOptions, checks: Sequence[tuple[Cause, FailingRows, list[datetime]]]
-) -> None:
+def _read_tables(options: DbtOptions, questions: Sequence[_Question]) -> None:
     """History may be kept apart, where the warehouse is out of reach. It still has much to say."""
     try:
         with open_warehouse(options) as warehouse:
-            for cause, rows, known_bad in checks:
+            for question in questions:
                 try:
-                    evidence = examine(warehouse, rows, known_bad)
+                    _answer(warehouse, question)
                 except PillarsError as error:
-                    cause.table_problem = str(error)
-                else:
-                    cause.from_table, cause.values = evidence.sentences, evidence.values
-                    cause.segments = evidence.segments
+                    is_public = bool(question.privacy.manifests)
+                    question.cause.table_problem = unquoted(str(error)) if is_public else str(error)
     except PillarsError as error:
-        for cause, *_ in checks:
-            cause.table_problem = f"there is no connection to the warehouse. {error}"
+        for question in questions:
+            question.cause.table_problem = f"there is no connection to the warehouse. {error}"
+
+
+def _answer(warehouse: Warehouse, question: _Question) -> None:
+    cause, privacy = question.cause, question.privacy
+    for place, fault in enumerate(question.faults):
+        found = Evidence()
+        if fault.metric == "changed_past":
+            parts = [f"relation_{part}" for part in ("database", "schema", "identifier")]
+            inputs = [warehouse.dialect.quoted(*(row[p] for p in parts)) for row in question.inputs]
+            found = examine_past(warehouse, fault, question.record, inputs, privacy)
+            fault = fault.in_whole_table
+        more = examine(warehouse, fault, question.known_bad, privacy)
+        if sentences := [s for s in found.sentences + more.sentences if s not in cause.from_table]:
+            when = "".join(f" on {fault.name_of(start)}" for start, _ in fault.bad_periods[:1])
+            cause.from_table += [f"Another fault{when}:"] * bool(place) + sentences
+        cause.segments = cause.segments or found.segments or more.segments
+        cause.values += [values for values in more.values if values not in cause.values]

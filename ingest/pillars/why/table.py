@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from statistics import median
 
 from pillars.compare import wording
 from pillars.compare.breakdowns import Values, count_by, is_among, label, narrowed, segment_columns
 from pillars.compare.segments import Breakdown, Fault, Segment, find_segment, is_even
 from pillars.compare.warehouse import Column, Rows, Warehouse
 from pillars.compare.wording import listing, number, percent
+from pillars.privacy import Privacy
 from pillars.status.failing_rows import FailingRows, Stretch
 from pillars.text.names import sounds_like_key
 from pillars.why.periods import BAD, ROWS, Counts, Measure
@@ -17,6 +19,7 @@ from pillars.why.periods import BAD, ROWS, Counts, Measure
 _USUAL_PERIODS = 8
 _FEWEST_USUAL = 3
 _MOST_SUMS = 2
+_HOUR_OF = "the hour of "
 _OF_SIZE = ("typical", "avg", "mean", "sum", "median", "min", "max", "stddev")
 _NOT_OF_A_PERIOD = ("age_minutes", "changed_past", "total_rows")
 # The places of the amounts: rows, bad rows, and the count, sum and squares of a number's logarithm.
@@ -31,21 +34,34 @@ class Evidence:
     is_even: bool = False
 
 
-def examine(warehouse: Warehouse, check: FailingRows, known_bad: Sequence[datetime]) -> Evidence:
+def examine(
+    warehouse: Warehouse,
+    check: FailingRows,
+    known_bad: Sequence[datetime],
+    privacy: Privacy | None = None,
+) -> Evidence:
     """`known_bad` are the starts of periods that must not be taken for usual ones."""
     if check.metric in _NOT_OF_A_PERIOD or not (check.bad_periods or check.fault):
         return Evidence()
-    return _Examination(warehouse, check, known_bad).evidence()
+    return _Examination(warehouse, check, known_bad, privacy or Privacy()).evidence()
+
+
+def columns_of(warehouse: Warehouse, check: FailingRows) -> tuple[Column, ...]:
+    # Under a test's `where`, dbt wraps the table in a query.
+    inner = re.match(r"\(select \* from (.+?) where ", check.relation)
+    return warehouse.rows_of(inner[1] if inner else check.relation).columns
 
 
 class _Examination:
     def __init__(
-        self, warehouse: Warehouse, check: FailingRows, known_bad: Sequence[datetime]
+        self,
+        warehouse: Warehouse,
+        check: FailingRows,
+        known_bad: Sequence[datetime],
+        privacy: Privacy,
     ) -> None:
-        self.warehouse, self.check = warehouse, check
-        # Under a test's `where`, dbt wraps the table in a query.
-        inner = re.match(r"\(select \* from (.+?) where ", check.relation)
-        self.columns = warehouse.rows_of(inner[1] if inner else check.relation).columns
+        self.warehouse, self.check, self.privacy = warehouse, check, privacy
+        self.columns = columns_of(warehouse, check)
         self.subject = self._column_for(check.column)
         self.alike, periods = _periods(check, known_bad)
         cases = (f"when {check.within([stretch])} then {n}" for n, stretch in periods.items())
@@ -53,8 +69,9 @@ class _Examination:
         scope = [*check.partition, *filter(None, [check.within([*periods.values()])])]
         relation, conditions = check.with_copies(scope, self.period if periods else None)
         self.rows = Rows(f"(select * from {relation})", (), tuple(conditions))
+        numbers = (c for c in self.columns if c.is_number and not sounds_like_key(c.name))
         self.sums = sorted(
-            (c for c in self.columns if c.is_number and not sounds_like_key(c.name)),
+            (c for c in numbers if not privacy.is_marked(c.name)),
             key=lambda column: (column != self.subject, column.kind == "integer"),
         )[:_MOST_SUMS]
         self.labels, self.ranges = self._labels()
@@ -95,7 +112,7 @@ class _Examination:
                 found.sentences.append(sentence)
                 break
         shown = found.values[:3]
-        found.sentences += [f"{wording.came_and_went(v, lambda _: True)}." for v in shown]
+        found.sentences += [f"{wording.came_and_went(v, self._may_name)}." for v in shown]
         found.sentences += self._bad_values(counts) if check.fault else []
         return found
 
@@ -121,8 +138,7 @@ class _Examination:
         whole = breakdowns(counts)
         found.segments = narrowed(find_segment(whole, known), within)
         if found.segments:
-            sentence = wording.held_by(rows, found.segments, lambda _: True)
-            return f"{sentence[0].upper()}{sentence[1:]}."
+            return wording.as_sentence(wording.held_by(rows, found.segments, self._may_name))
         whole = [breakdown for breakdown in whole if len(breakdown.tallies) > 1]
         # Against periods of quite another size, any fault would look even.
         found.is_even = is_even(whole, known) and 2 / 3 < self._scale(counts) < 3 / 2
@@ -148,7 +164,10 @@ class _Examination:
         cells = count_by(self.warehouse, rows, self.labels, amounts, self.period)
         filled = sorted(period for _, period in cells[""] if period != BAD)
         alike = [period for period in filled if period in self.alike]
-        return Counts(cells, alike if len(alike) >= _FEWEST_USUAL else filled)
+        sizes = {n: cells[""]["", n][0] for n in (alike if len(alike) >= _FEWEST_USUAL else filled)}
+        # A backfill or a short load is no usual period, even if no check has said so.
+        middle = median(sizes.values() or [0])
+        return Counts(cells, [n for n, size in sizes.items() if middle / 2 <= size <= middle * 2])
 
     def _labels(self) -> tuple[dict[str, str], set[str]]:
         """The columns to break the fault down by, and those of them that are days or hours."""
@@ -165,8 +184,13 @@ class _Examination:
             ranges = {name: label(warehouse, table.column(name)) for name in days}
         elif time and time.kind == "timestamp" and (check.period or {})["unit"] == "day":
             hour = warehouse.text(f"extract(hour from {time.sql})")
-            ranges = {f"the hour of {time.name}": f"lpad({hour}, 2, '0')"}
+            ranges = {_HOUR_OF + time.name: f"lpad({hour}, 2, '0')"}
         return labels | ranges, set(ranges)
+
+    def _may_name(self, label: str) -> bool:
+        if label in self.ranges:
+            return not self.privacy.is_marked(label.removeprefix(_HOUR_OF))
+        return self.privacy.may_name_values(label)
 
     def _column_for(self, sql: str | None) -> Column | None:
         name = (sql or "").strip('"`').lower()
@@ -234,7 +258,8 @@ class _Examination:
 
     def _bad_values(self, counts: Counts) -> Iterator[str]:
         name = self.subject.name if self.subject else ""
-        if name in self.labels and self.check.metric in (None, "failing_rows"):
+        is_rule = self.check.metric in (None, "failing_rows")
+        if is_rule and name in self.labels and self._may_name(name):
             cells = sorted(counts.cells[name].items(), key=lambda c: (-c[1][_MARKED], c[0]))
             shown = [f"{wording.shown(v)} ({n[_MARKED]:,.0f})" for (v, _), n in cells if n[_MARKED]]
             yield from [f"Their values of {name}: {listing(shown)}."] * bool(shown)

@@ -14,9 +14,11 @@ from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.artifacts.values import Row, mapping, present
 
 _NOTE = re.compile(r"-- pillars-rows: (\[\{[^\n]*)")
+_SPOILED_PAST = re.compile(r'"subject" ?: ?"(null_pct|repeated_pct):(\w+):up"')
 _TOKEN = re.compile(r"""('[^']*'|"[^"]*"|`[^`]*`)|(?:\s|--[^\n]*)+""")
 _LONGEST_SQL = 20_000
 _MOST_PERIODS = 48
+_MOST_FAULTS = 4
 _COLUMN_OF = r"select (?P<column>.{1,500}?) as %s(?:, count\(\*\) as n_records)? from "
 _RELATION = r"(?P<relation>.+?)"
 # By test: the form of its SQL, and the condition for a bad row.
@@ -53,6 +55,7 @@ def describe_rows(
         return None
     # SQL from which a secret was taken would no longer run.
     pieces = [str(note.get(name)) for name in ("relation", "column", "bad_row", "time")]
+    pieces += [str(other["column"]) for other in note.get("others") or []]
     if any(MASK in (scrub(piece) or "") or len(piece) > _LONGEST_SQL for piece in pieces):
         return None
     return json.dumps(present(note), default=str)
@@ -77,7 +80,7 @@ def _of_dbt_test(test_name: str | None, compiled_code: str) -> Row | None:
 
 
 def _of_check(compiled_code: str, failing: Sequence[Row]) -> Row | None:
-    """With the leading finding, and the periods that are bad in the same way."""
+    """With each kind of fault, the leading one first, and the periods that have it."""
     note: Row = {}
     with suppress(ValueError, RecursionError):
         # The first line holds findings, which may quote anything.
@@ -85,19 +88,27 @@ def _of_check(compiled_code: str, failing: Sequence[Row]) -> Row | None:
         note = mapping(json.loads(match[1])[0]) if match else {}
     if not note:
         return None
-    lead = failing[0]
-    metric, _, name = (lead["metric"] or "").removesuffix(")").partition("(")
     columns = mapping(note.pop("columns", None))
+    faults: dict[object, list[Row]] = {}
+    for row in failing:
+        faults.setdefault((row["metric"], row["symptom"], row["partition_key"]), []).append(row)
+    lead, *others = (_fault(note, columns, alike) for alike in [*faults.values()][:_MOST_FAULTS])
+    spoiled = _SPOILED_PAST.search(compiled_code.lstrip().partition("\n")[0])
+    return note | lead | {"others": others or None, "spoiled": spoiled and spoiled.groups()}
+
+
+def _fault(note: Row, columns: Row, alike: Sequence[Row]) -> Row:
+    lead, column = alike[0], note.get("column")
+    metric, _, name = (lead["metric"] or "").removesuffix(")").partition("(")
     if name:
         is_name = re.fullmatch(r"[\w ]+", name)
-        note["column"] = columns[name][0] if name in columns else name if is_name else f"({name})"
-    if metric == "duplicate_pct":
-        note["columns"] = [sql for sql, kind in columns.values() if kind != "opaque"]
-    same = ("metric", "symptom", "partition_key")
-    alike = [row for row in failing if all(row[key] == lead[key] for key in same)]
+        column = columns[name][0] if name in columns else name if is_name else f"({name})"
+    compared = [sql for sql, kind in columns.values() if kind != "opaque"]
     facts = ("partition_key", "observed", "expected", "lower_bound", "upper_bound")
-    return note | {
+    return {
         "metric": metric,
+        "column": column,
+        "columns": compared if metric == "duplicate_pct" else [],
         "periods": [row["period_start"] for row in alike if row["period_start"]][:_MOST_PERIODS],
         **{name: lead[name] for name in facts},
     }
