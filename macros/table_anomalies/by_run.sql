@@ -43,7 +43,7 @@
         rows={"0": rows},
         witnesses=profiles,
         growth=growth,
-        is_steady=rows == before,
+        shrinks=[1 - rows / before, past.get("shrinks") or 0] | max if before else none,
         labels=labels,
     ) %}
     {% set measured = {

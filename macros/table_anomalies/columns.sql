@@ -6,7 +6,7 @@
     is_key        its numbers name things, and have no size
     is_shown      a finding may name its values
     is_private    it or its table is marked so
-    ages          its values follow the age of the row, as the days since an order do
+    values_age, nulls_age   from which age of a period its values and its nulls no longer change
 #}
 {% macro _watched_columns(spec) %}
     {% set re, sql = modules.re, spec.sql %}
@@ -93,10 +93,8 @@
                 "is_shown": matching[0] not in ("time", "opaque")
                 and pillars._shows_values(spec, name),
                 "is_private": private_by is not none,
-                "ages": matching[0] != "time"
-                and re.search("(^|_)(since|ago|recency|tenure|age_(in_)?days)(_|$)", words)
-                is not none
-                or words == "dbt_valid_to",
+                "values_age": 0,
+                "nulls_age": 0,
                 "sql": sql.as_text.money.format(column) if type == "money" else column,
             }
         ) %}

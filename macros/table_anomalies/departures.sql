@@ -10,8 +10,18 @@
     {% set chance = (200 if by_run else 100 * [moved_rows, 2] | min) / rows %}
     {% set days = spec.clock // 86400 - record.clock // 86400 %}
     {# Until a few runs have shown that the past stands still, it may be one that moves. #}
-    {% set halvings = [record.get("comparisons", 0), 9] | min %}
-    {% set untried = (0.2 if by_run else [0.04 * steps, 0.15] | min) / 2**halvings %}
+    {% set untried = (
+        0 if record.recent_moves[1:] else 0.2 if by_run else [0.04 * steps, 0.15] | min
+    ) %}
+    {% set maturing = (
+        spec.watched
+        | selectattr(
+            "values_age", "gt", (pair.age or 0) * 86400 // spec.period.seconds - steps - 1
+        )
+        | selectattr("values_age")
+        | map(attribute="column_name")
+        | list
+    ) %}
     {% set least_limit = [0.1 if by_run else 0.01, untried] | max %}
     {# Rows that come or go need not be average ones. #}
     {% set slack = (0 if record.get("is_standing") else 2 * moved_rows / rows) + (
@@ -33,7 +43,7 @@
         {% set before, after = pair.before.get(key, 0), pair.after.get(key, 0) %}
         {% set move, size = after - before, (after - before) | abs / 100 %}
         {% set order, words = none, "" %}
-        {% if not is_comparable %}
+        {% if not is_comparable or name in maturing and kind in ("typical", "segment_pct") %}
         {# Such as the days since an order: each row has gained the days that have passed, and holds its age. #}
         {% elif kind == "sum" and (move / rows - days) | abs < 0.05 * days and (
             by_run or (after / rows - pair.age) | abs < 2
@@ -41,7 +51,9 @@
             {% set kind, order = "days", 0 %}
         {% elif kind == "duplicate_pct" and after > 1.25 * before + 2 * width + chance %}
             {% set order, words = 2, "duplicates" %}
-        {% elif kind == "null_pct" and move | abs > 10 * width + chance %}
+        {% elif kind == "null_pct" and (
+            move if name in maturing else move | abs
+        ) > 10 * width + chance %}
             {% set order, words = 3 if move > 0 else 0, name ~ " null" %}
         {% elif kind == "typical" and move | abs > 0.3 * width + chance / 10 %}
             {% set order, size = 4, (2.718281828 ** [move, 700] | min - 1) | abs %}
@@ -50,9 +62,19 @@
             {% set scale = (
                 pair.before["absolute_sum:" ~ name] or pair.after["absolute_sum:" ~ name]
             ) %}
-            {% set size, usual = move | abs / scale, record.get("moves", {}).get(key, 0) %}
-            {% set limit = width * [least_limit, 3 * usual * steps] | max + slack %}
-            {% do moves.update({key: [moves.get(key, 0), [size, limit] | min / steps] | max}) %}
+            {% set size, usual = move | abs / scale, pillars._usual_move(record, key) %}
+            {% set limit = (
+                width
+                * [
+                    least_limit,
+                    3 * usual * steps,
+                    0.15 * steps if name in maturing else 0,
+                ]
+                | max + slack
+            ) %}
+            {% do moves.update(
+                {key: [moves.get(key, 0), [size, limit] | min / steps] | max | round(5)}
+            ) %}
             {% set order = 9 if size > limit else none %}
         {% elif kind == "commonest_pct" and by_run and move > 20 * width + chance %}
             {% set order, words = 5, "one value of " ~ name %}

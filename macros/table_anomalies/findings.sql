@@ -15,6 +15,24 @@
     } %}
 
     with
+        {# A period that is not mature is judged in the lane of its age, but no column matures fifty-fold. #}
+        in_lanes as (
+            select
+                *,
+                periods_ago < mature_age
+                and not coalesce(
+                    {{
+                        sql.any.format(
+                            "lane < 0 and kind = 'typical' and score > ln(50e0) and score > score_limit"
+                        )
+                    }}
+                    over (partition by period, column_id, kind),
+                    false
+                ) as is_young
+            from series
+            where {{ is_charted }} and not is_dead
+        ),
+
         judged as (
             select
                 *,
@@ -80,8 +98,8 @@
                     then score >= ln(50e0) and total <> 0
                     else false
                 end as would_be_wrong
-            from series
-            where {{ is_charted }} and not is_dead {{ sql.fence }}
+            from in_lanes
+            where (lane >= 0) = is_young {{ sql.fence }}
         ),
 
         by_column as (
@@ -244,7 +262,12 @@
                 lower_bound,
                 upper_bound,
                 status,
-                in_window and coalesce(place <= 2, status <> 'fail') as in_window,
+                {# A maturing column is judged anew at each age. #}
+                case
+                    when place <= 2
+                    then in_window or mature_age > 0 and periods_ago <= mature_age
+                    else in_window and status <> 'fail'
+                end as in_window,
                 case when place <= 2 then place end as priority,
                 case
                     when status <> 'fail'

@@ -6,12 +6,14 @@
     record, learned   the record as it was compared, and what the next one keeps of how the past moves
 #}
 {% macro _compare_past(spec, past, periods, profiles, failing=[]) %}
-    {% set learned = {"moves": {}, "ageing": {}, "comparisons": 0} %}
-    {% if "rows" not in past %} {{ return({"change": none, "learned": learned}) }} {% endif %}
+    {% if "rows" not in past %} {{ return({"change": none, "learned": {}}) }} {% endif %}
     {% set elapsed = spec.clock // spec.period.seconds - past.clock // spec.period.seconds %}
 
     {# To mend a period that failed is no change. The limits of a record that stands do not widen with time. #}
     {% set record = dict(past, rows={}, elapsed=past.get("elapsed", elapsed)) %}
+    {% do record.setdefault(
+        "recent_moves", [past.get("moves", {})] * [past.get("comparisons", 0), 2] | min
+    ) %}
     {% for period, rows in past.rows.items() if past.get("is_standing") or period not in failing %}
         {% do record.rows.update({period: rows}) if period != "0" or not spec.timestamp_column %}
     {% endfor %}
@@ -50,22 +52,15 @@
             dict(middle, periods=(measured if "levels" in past else alike) | length)
         ) %}
     {% endfor %}
-    {% do learned.update({"ageing": pillars._learn_ageing(spec, record, profiles, agreed)}) %}
-    {% set ageing = spec.watched | selectattr("ages") | map(attribute="column_name") | list %}
+    {% set counting = agreed | selectattr("kind", "eq", "days") | map(attribute="name") | list %}
     {% set agreed = (
         agreed
-        | rejectattr("name", "in", ageing)
+        | rejectattr("name", "in", counting)
         | list + pillars._changed_rows(spec, record, kept, periods, moves)
     ) %}
-
-    {% set earlier = past.get("moves", {}) %}
-    {% for key in (moves | list + earlier | list) | unique %}
-        {% set usual = [moves.get(key, 0), earlier.get(key, 0) * (0.9 if elapsed else 1)] | max %}
-        {% do learned.moves.update({key: usual | round(5)}) if usual > 0.0005 %}
-    {% endfor %}
-    {% do learned.update(
-        {"comparisons": past.get("comparisons", 0) + (1 if elapsed and pairs else 0)}
-    ) %}
+    {# A rerun shows nothing of how the past moves from day to day. #}
+    {% set is_later = elapsed or spec.clock // 86400 > past.clock // 86400 %}
+    {% set learned = {"recent_moves": record.recent_moves[-14:] + ([moves] if is_later else [])} %}
 
     {% set faults = agreed | selectattr("order") | sort(attribute="subject") %}
     {% set change = faults | sort(attribute="order") | first or none %}
@@ -78,7 +73,7 @@
     {% endif %}
     {# While a change stands, the profiles are already those of the changed past. #}
     {% set moved = [] if past.get("is_standing") else agreed %}
-    {% for period, profile in (past.get("latest") or {}).items() if profile != profiles.get(period, profile) %}
+    {% for period, profile in (past.get("latest") or {}).items() if profile.text != profiles.get(period, profile).text %}
         {% do moved.append(period) %}
     {% endfor %}
     {{ return({"change": change, "has_moved": moved, "record": record, "learned": learned}) }}
@@ -86,7 +81,7 @@
 
 {# The levels of a period `before` and `after`, of which there are none if nothing has changed. #}
 {% macro _pair(spec, past, period, then, now) %}
-    {% set is_same = then == now and spec.recorded_columns == past.columns %}
+    {% set is_same = then.text == now.text and spec.recorded_columns == past.columns %}
     {% set before = {} if is_same else pillars._levels(then, past.columns) %}
     {% set after = {} if is_same else pillars._levels(now, spec.recorded_columns) %}
     {% set age = (
@@ -107,31 +102,11 @@
     }}
 {% endmacro %}
 
-{# Marks the numbers that follow the age of their row, and returns the evidence to hand on: they gain
-   one a day, or their values change in the newest period run after run. #}
-{% macro _learn_ageing(spec, record, profiles, agreed) %}
-    {% set evidence, changed = {}, [] %}
-    {% set counting = agreed | selectattr("kind", "eq", "days") | map(attribute="name") | list %}
-    {% for period, then in record.get("newest", {}).items() if record.elapsed and period in profiles and not record.get("is_standing") %}
-        {% set found = pillars._departures(
-            spec, record, pillars._pair(spec, record, period, then, profiles[period]), {}
-        ) %}
-        {% do changed.extend(
-            found | selectattr("kind", "eq", "segment_pct") | map(attribute="name")
-        ) %}
-    {% endfor %}
-    {% for column in spec.watched if column.column_kind in ("integer", "fraction") %}
-        {% set name = column.column_name %}
-        {% set step = (
-            7
-            if name in counting
-            else 1 if name in changed else -1 if record.elapsed else 0
-        ) %}
-        {% set runs = [record.get("ageing", {}).get(name, 0) + step, 7] | min %}
-        {% do evidence.update({name: runs}) if runs > 0 %}
-        {% do column.update({"ages": true}) if runs >= 2 %}
-    {% endfor %}
-    {{ return(evidence) }}
+{# How far a level moves in a period. It must have done so twice, so that one backfill is no habit. #}
+{% macro _usual_move(record, key) %}
+    {% set moves = [0, 0] %}
+    {% for run in record.recent_moves %} {% do moves.append(run.get(key, 0)) %} {% endfor %}
+    {{ return((moves | sort)[-2]) }}
 {% endmacro %}
 
 {# The change in the count of rows, as a list of one or none. Adds how far it moved to `moves`. #}
@@ -145,7 +120,7 @@
     {% if not kept %} {{ return([]) }} {% endif %}
     {% if spec.timestamp_column %}
         {% set steps = [record.elapsed, 1] | max %}
-        {% set usual = 3 * record.get("moves", {}).get("rows", 0) * steps %}
+        {% set usual = 3 * pillars._usual_move(record, "rows") * steps %}
         {% set limit = before * [0.02 * spec.width, usual] | max + 3 %}
         {# Rows that are stamped with their last update leave old periods, and swell the new ones. #}
         {% for period in periods.values() if period.age < record.elapsed and period.period | int > kept | map("int") | max %}
@@ -159,7 +134,7 @@
             if is_restamped
             else 2 * (newer | sum - newer | length * after / kept | length)
         ) %}
-        {% set may_have_moved = is_restamped or not record.get("comparisons") %}
+        {% set may_have_moved = is_restamped or record.recent_moves | length < 2 %}
         {% set moved_on = [surplus, newer | sum] | min if may_have_moved else 0 %}
         {% set fall, growth = [limit, moved_on] | max, limit %}
         {% set move = [(after - before) | abs, fall if after < before else growth] | min %}
@@ -167,7 +142,9 @@
     {% else %}
         {# A whole table grows and shrinks between runs, and a young one's growth is large beside its size. #}
         {# One row is much of a short list, so only a list whose length varies may lose it. #}
-        {% set fall = before * 0.1 * spec.width + (0 if record.get("is_steady") else 1) %}
+        {% set shrinks = record.get("shrinks") %}
+        {% set share = 0.1 if shrinks is none else [[3 * shrinks, 0.02] | max, 0.1] | min %}
+        {% set fall = before * share * spec.width + (0 if shrinks == 0 else 1) %}
         {% set growth = (
             before * (1 if pillars._is_snapshot(spec) else 0.25) * spec.width
             + 3
@@ -176,8 +153,14 @@
     {% endif %}
     {% if after >= before - fall and after <= before + growth %} {{ return([]) }} {% endif %}
     {% set size = (after - before) | abs / [before, 1] | max %}
-    {% set words = "{}% {} rows than when last checked".format(
-        pillars._figure(100 * size), "fewer" if after < before else "more"
+    {% set words = (
+        "{} times as many rows as when last checked".format(
+            pillars._figure(size + 1, false)
+        )
+        if size > 1
+        else "{}% {} rows than when last checked".format(
+            pillars._figure(100 * size), "fewer" if after < before else "more"
+        )
     ) %}
     {{
         return(

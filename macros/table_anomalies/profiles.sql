@@ -12,7 +12,7 @@
 {#
     A SELECT of the profiles of the periods that pass `filter`: `period`, `column_id`, a common
     value's `digest`, `label` and `tally`, and the column's fields. A column with no common value has
-    one row, with no digest.
+    one row, with no digest. `lane` is -1, for a period as it is now.
 
     Two columns are made up. 0 is a hash of the whole row, whose repeats are duplicates, and -1 is
     the part of its period in which a row lies, such as the hour of the day.
@@ -231,6 +231,7 @@
 
     select
         period,
+        -1 as lane,
         column_id,
         case
             when is_listed and column_id < 0

@@ -1,6 +1,7 @@
 {#
-    Recalls the profiles that history has, and measures the rest. Returns the `texts` of all by
-    period, a SELECT of the `counts`, the `change` in the past if any, and the next run's `baseline`.
+    Recalls the profiles that history has, and measures the rest. A profile is a period's `rows`, its
+    `text`, its `marks` and the `age` at which it was read. Returns the `texts` to judge, a SELECT of the
+    `counts`, the `change` in the past if any, and the next run's `baseline`.
 #}
 {% macro _update_profiles(spec, past) %}
     {% set periods = pillars._count_periods(spec) %}
@@ -24,20 +25,29 @@
     {# Profiles of other columns, or from before the past changed, are of an earlier edition. #}
     {% set shape = local_md5(tojson([spec.sample_size, spec.watched])) %}
     {% set edition = past.edition if past.get("edition", "").startswith(shape) else none %}
-    {% set recalled = pillars._recalled_profiles(spec, edition) if edition else {} %}
+    {% set recalled, snapshots = (
+        pillars._recalled_profiles(spec, edition) if edition else [{}, {}]
+    ) %}
     {% set failing = pillars._periods_that_fail(spec) if past.get("clock") else [] %}
-    {% set doubted = pillars._doubted_periods(spec) if recalled else [] %}
     {% set profiles = {} %}
+    {% do pillars._mark_periods(spec, due) %}
     {% do pillars._measure_periods(
         spec,
-        pillars._periods_to_measure(spec, due, recalled, past, failing, doubted),
+        pillars._periods_to_measure(spec, due, recalled, past, failing),
         counts,
         profiles,
     ) %}
 
+    {% set maturing = pillars._maturing(spec, past, due, profiles, recalled) %}
+    {% for column in spec.watched %}
+        {% for family in ["values", "nulls"] %}
+            {% set evidence = maturing.get(family ~ ":" ~ column.column_name, [0]) %}
+            {% do column.update({family ~ "_age": evidence[0]}) %}
+        {% endfor %}
+    {% endfor %}
     {% set compared = pillars._compare_past(spec, past, periods, profiles, failing) %}
     {% if compared.get("has_moved") %}
-        {% set edition, recalled = none, {} %}
+        {% set edition, recalled, snapshots = none, {}, {} %}
         {% do pillars._measure_periods(
             spec,
             due | rejectattr("period", "in", profiles | list) | list,
@@ -60,32 +70,42 @@
         first_period=periods | map("int") | min or 0,
         rows={},
         witnesses={},
-        newest={},
+        maturing=maturing,
     ) %}
     {% for period in settled %}
         {% do record.rows.update({period: periods[period].rows}) %}
     {% endfor %}
     {% for period in ((kept + candidates[::10] + candidates) | unique | list)[:3] %}
-        {% do record.witnesses.update({period: profiles[period]}) %}
-    {% endfor %}
-    {% for period in due[:1] | map(attribute="period") | select("in", profiles) %}
-        {% do record.newest.update({period: profiles[period]}) %}
+        {% do record.witnesses.update(
+            {period: {"rows": profiles[period].rows, "text": profiles[period].text}}
+        ) %}
     {% endfor %}
 
     {# What is new is stored, newest first, for as long as there is room. #}
-    {% set texts, stored, room = (
-        {},
-        {},
-        namespace(left=[spec.sql.longest_query // 4, 4000000] | min),
-    ) %}
-    {% for period in due | map(attribute="period") if period in profiles or period in recalled %}
-        {% set profile = profiles.get(period) or recalled[period] %}
-        {% do texts.update({period: profile.text}) %}
-        {% if profile != recalled.get(period) %}
-            {% set room.left = room.left - profile.text | length - 50 %}
-            {% do stored.update({period: profile}) if room.left > 0 or period in recalled %}
+    {% set texts, stored = [], {} %}
+    {% set room = namespace(left=[spec.sql.longest_query // 4, 4000000] | min) %}
+    {% for period in due if period.period in profiles or period.period in recalled %}
+        {% set id, then = period.period, recalled.get(period.period) %}
+        {% set profile = profiles.get(id) or then %}
+        {% do texts.append({"period": id, "lane": -1, "text": profile.text}) %}
+        {# A later run finds a period more mature than the first did, so only a repair counts. #}
+        {% set is_first_look = (
+            id in profiles
+            and period.age < 8
+            and (id ~ " " ~ period.age not in snapshots or id in failing)
+        ) %}
+        {% do snapshots.update({id ~ " " ~ period.age: dict(profile, period=id)}) if is_first_look %}
+        {% if not then or (is_first_look and maturing) or (
+            profile.text != then.text
+            or profile.rows != then.rows
+            or profile.marks != then.marks
+        ) and (is_first_look or not maturing or period.age >= 8) %}
+            {% set room.left = room.left - tojson(profile) | length - 20 %}
+            {% do stored.update({id: dict(profile, is_first_look=is_first_look)}) if room.left > 0 or then %}
         {% endif %}
     {% endfor %}
+    {% do texts.extend(pillars._same_age_profiles(spec, snapshots)) %}
+    {% do spec.update({"arrived_shares": pillars._arrived_shares(periods, snapshots)}) %}
     {% set baseline = pillars._next_baseline(
         spec,
         record,
@@ -125,6 +145,7 @@
     {{ return(periods) }}
 {% endmacro %}
 
+{# The latest profile of each period, and the snapshots: its profile at each of its first ages. #}
 {% macro _recalled_profiles(spec, edition) %}
     {% set query %}
         select baseline {{ pillars._recall("results", spec.key) }}
@@ -132,11 +153,14 @@
             and checked_at >= {{ spec.sql.day.format(spec.scan_start) }}
         order by run_at
     {% endset %}
-    {% set profiles = {} %}
+    {% set latest, snapshots = {}, {} %}
     {% for row in pillars._query(query) %}
-        {% do profiles.update(fromjson(row[0], {}).get("profiles", {})) %}
+        {% for period, profile in fromjson(row[0], {}).get("profiles", {}).items() %}
+            {% do latest.update({period: profile}) %}
+            {% do snapshots.update({period ~ " " ~ profile.age: dict(profile, period=period)}) if profile.is_first_look %}
+        {% endfor %}
     {% endfor %}
-    {{ return(profiles) }}
+    {{ return([latest, snapshots]) }}
 {% endmacro %}
 
 {# The periods whose last finding in history is a failure. #}
@@ -153,81 +177,77 @@
 {% endmacro %}
 
 {#
-    Values that are changed in place leave the count as it was, but another check on this table, or on
-    one above or below it, may have seen them. These are the periods that one has newly failed since
-    this check last ran, and then those whose sums moved, the oldest first.
+    Gives each charted period its `marks`, one cheap total for each column, which show that values
+    were changed in place: of a number's size, of a text's length, and of how long after its row a
+    time lies. Where columns are billed by the byte, only numbers and times are read.
 #}
-{% macro _doubted_periods(spec) %}
-    {% set query %}
-        select asset_id, {{ pillars._period_of(dict(spec, stored_timezone="UTC"), "period_start") }} as period, min(status) as worst
-        from {{ pillars._history_relation("pillars_stored_findings") }}
-        where load_id >= (select max(load_id) {{ pillars._recall("results", spec.key) }} and baseline is not null)
-            and period_start >= {{ spec.sql.day.format(spec.scan_start) }}
-            and coalesce(baseline_key, '') <> '{{ spec.key }}' and metric <> 'total_rows'
-            and (status = 'fail' or not in_window and metric <> 'row_count' and test_name in ('pillars.reconciles', 'pillars.metric_anomalies'))
-        group by 1, 2
-        order by 3, 2
-    {% endset %}
-    {% set own, lineages, periods = pillars._tested_node().unique_id, {}, [] %}
-    {% for row in pillars._query(query) if row[0] %}
-        {% for id in [own, row[0]] if id not in lineages %}
-            {% do lineages.update({id: pillars._with_ancestors(id)}) %}
-        {% endfor %}
-        {% do periods.append(row[1] | int | string) if own in lineages[row[0]] or row[0] in lineages[own] %}
+{% macro _mark_periods(spec, due) %}
+    {% set sql, sums = spec.sql, {} %}
+    {% for column in spec.watched %}
+        {% set kind, size = column.column_kind, "abs(cast({} as {}))".format(
+            column.sql, sql.double
+        ) %}
+        {% set mark %}
+            {% if kind == "time" %}
+                case when {{ column.sql }} between {{ sql.day.format(spec.scan_start) }} and {{ sql.day.format("2100-01-01") }}
+                    then {{ sql.epoch.format(column.sql) }} - {{ sql.epoch.format(spec.timestamp_column) }} end
+            {% elif kind in ("text", "opaque") and not sql.stops_at_limit %} 0
+            {% elif kind == "opaque" or column.is_private or column.is_key and kind != "text" %} case when {{ column.sql }} is not null then 1 end
+            {% elif kind == "text" %} length({{ pillars._as_text(sql, column.sql) }}) + 1
+            {% else %} case when {{ size }} < 1e100 then {{ size }} end
+            {% endif %}
+        {% endset %}
+        {% do sums.update({"mark_" ~ loop.index: mark | trim}) %}
     {% endfor %}
-    {{ return(periods | unique | list) }}
-{% endmacro %}
-
-{% macro _with_ancestors(id) %}
-    {% set found, waiting = {id: true}, [id] %}
-    {% for _ in range(10000) %}
-        {% if not waiting %} {% break %} {% endif %}
-        {% set node = graph.nodes.get(waiting.pop(), {}) %}
-        {% for parent in node.get("depends_on", {}).get("nodes", []) if parent not in found %}
-            {% do found.update({parent: true}) %} {% do waiting.append(parent) %}
-        {% endfor %}
+    {% set charted = {} %}
+    {% for period in due if period.age <= spec.chart %}
+        {% do charted.update({period.period: period}) %}
     {% endfor %}
-    {{ return(found) }}
+    {% if charted and sums %}
+        {% set oldest = pillars._parse_moment(due[charted | length - 1].first[:10]) %}
+        {% set filter = (
+            pillars._time_filter(spec, ">=", pillars._date_before(oldest))
+            ~ " and "
+            ~ spec.scan_filter
+        ) %}
+        {% for row in pillars._query(sql.before_check ~ pillars._period_counts(dict(spec, scan_filter=filter), sums)) if row[1] is not none %}
+            {% set marks = (row | list)[2:-1] | map("float") | map("round", 3) | list %}
+            {% do charted.get(row[1] | int | string, {}).update({"marks": marks}) %}
+        {% endfor %}
+    {% endif %}
 {% endmacro %}
 
 {#
-    A period must be read if its count says that its profile is out of date, if it is the newest,
-    if it fails and may have been mended, or if it is a witness of the past. Once a period, the run
-    fills up to eight: with those whose rows are still updated, and with an old one in its turn.
-    Up to eight doubted ones come on top. A full refresh may have changed any that is charted.
+    A period is read if its count or its marks say that its profile is out of date, if it is young
+    enough to change still, if it fails and may have been mended, or if it is a witness of the past.
+    Once a period, an old one is read in its turn. A full refresh may have changed any that is charted.
 #}
-{% macro _periods_to_measure(spec, due, recalled, past, failing, doubted) %}
-    {% set chosen, by_age = [], {} %}
+{% macro _periods_to_measure(spec, due, recalled, past, failing) %}
+    {% set now, ages = spec.clock // spec.period.seconds, [
+        spec.window_periods - 1 if var("pillars_window", none) else 0
+    ] %}
+    {% set is_new_period = now > past.get("last_clock", 0) // spec.period.seconds %}
+    {% do ages.append(2) if is_new_period %}
+    {% do ages.extend(past.get("maturing", {}).values() | map("first")) %}
+    {% set oldest_young, turn = ages | max, 3 + now % (spec.chart - 3) if is_new_period else none %}
+    {% set chosen = [] %}
     {% for period in due %}
-        {% set is_current = recalled.get(period.period, {}).get("rows") == period.rows %}
-        {% if not is_current or period.age < (
-            spec.window_periods if var("pillars_window", none) else 1
-        ) or period.age < spec.chart and (
+        {% set then = recalled.get(period.period, {}) %}
+        {% if then.get(
+            "rows"
+        ) != period.rows or period.age <= oldest_young or period.age == turn or period.age < spec.chart and (
             flags.FULL_REFRESH or period.period in failing
         ) or period.period in past.get(
             "witnesses", {}
         ) %}
             {% do chosen.append(period) %}
-        {% else %} {% do by_age.update({period.age: period}) %}
+        {% elif period.get("marks") and period.marks != then.marks %}
+            {% for column, before, after in zip(spec.watched, then.marks or [], period.marks) if column.column_kind != "time" and (after - before) | abs > 0.02 * before %}
+                {% do chosen.append(period) %} {% break %}
+            {% endfor %}
         {% endif %}
     {% endfor %}
-    {% set now = spec.clock // spec.period.seconds %}
-    {% set ages = (
-        [1, spec.settling, 2, 3 + 2 * now % (spec.chart - 3)]
-        if now > past.get("last_clock", 0) // spec.period.seconds
-        else []
-    ) %}
-    {% for age in ages | unique if age in by_age %}
-        {% do chosen.append(by_age[age]) if chosen | length < 8 %}
-    {% endfor %}
-    {% set unread = {} %}
-    {% for period in by_age.values() if period.age < spec.chart and period not in chosen %}
-        {% do unread.update({period.period: period}) %}
-    {% endfor %}
-    {% for period in (doubted | select("in", unread) | list)[:8] %}
-        {% do chosen.append(unread[period]) %}
-    {% endfor %}
-    {{ return(chosen | sort(attribute="age")) }}
+    {{ return(chosen) }}
 {% endmacro %}
 
 {# Adds these periods to `profiles`, in batches of about four million cells, to bound the memory. #}
@@ -278,7 +298,14 @@
         ) %}
         {% for period in batch if period.period in texts %}
             {% do profiles.update(
-                {period.period: {"rows": period.rows, "text": texts[period.period]}}
+                {
+                    period.period: {
+                        "rows": period.rows,
+                        "text": texts[period.period],
+                        "marks": period.get("marks"),
+                        "age": period.age,
+                    }
+                }
             ) %}
         {% endfor %}
     {% endfor %}

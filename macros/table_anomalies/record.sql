@@ -3,11 +3,11 @@
 
     clock, first_period   when it was made, and the table's first period then
     rows                  the count of each settled period
-    witnesses, newest     the profiles of three of those, and of the newest period
+    witnesses             the profiles of three of those
     columns               the name and kind of each column in the profiles
-    moves, comparisons    how far each sum usually moves in a period, and from how many runs
-    ageing                the evidence that a column follows the age of its row
-    is_steady             with no timestamp, that the count was the same as in the run before
+    recent_moves          for each of the last runs, how far each sum had moved in a period
+    maturing              the columns that change as a period ages
+    growth, shrinks       with no timestamp, the last rise in rows, and the largest share ever lost
 
     A run that finds a change hands the old record on as `standing`, beside what it `measured`, which
     an acceptance makes the record. `last_clock`, `edition` and `latest` are of the last run either way.
@@ -49,7 +49,11 @@
         ) %}
     {% endif %}
     {% do past.update(
-        {"last_clock": stored.measured.clock, "edition": stored.get("edition", "")}
+        {
+            "last_clock": stored.measured.clock,
+            "edition": stored.get("edition", ""),
+            "maturing": stored.measured.get("maturing", {}),
+        }
     ) %}
     {{ return(pillars._from_entries(past) if "entries" in past else past) }}
 {% endmacro %}

@@ -18,23 +18,20 @@
         "row_count": [0, 0, 0, "column_kind = 'row'", "null"],
         "duplicate_pct": [5, 1.5, 2, "column_kind = 'row'", "100 - 100 * value_count / nullif(filled_rows, 0)"],
         "repeated_pct": [5, 1.5, 2, "column_kind in ('text', 'integer') and usual_repeats < 10 and " ~ (false if pillars._is_snapshot(spec) else true), "repeats"],
-        "null_pct": [3, 1.5, 2, "column_id > 0 and not (ages and column_kind = 'time')", "100 - 100 * filled_rows / sampled_rows"],
+        "null_pct": [3, 1.5, 2, "column_id > 0", "100 - 100 * filled_rows / sampled_rows"],
         "new_value_pct": [8, 1, 4, "column_id > 0 and column_kind <> 'opaque' and not follows_calendar and filled_periods >= 4", "rise"],
         "missing_segment_pct": [2, 1, 8, has_segments, "loss"],
-        "thin_segment_pct": [0.2, 1, 1, "column_kind = 'text' and filled_periods >= 14 and not ages", "shortfall"],
+        "thin_segment_pct": [0.2, 1, 1, "column_kind = 'text' and filled_periods >= 14", "shortfall"],
         "missing_time_pct": [7, 0.4, 6, "column_kind = 'slice' and " ~ (true if spec.slice else false),
             "greatest(loss - (100 - familiar_share), 0 * loss) / case when lost_values = 1 then 2 else 1 end"],
-        "typical": [0.12, 2.5, 0, is_number ~ " and magnitude is not null and not ages and usual_values >= 1.1", "magnitude"],
-        "sum": [0.22, 2, 0, is_number ~ " and total is not null and not ages and usual_rows <= 30", "sign(total) * ln(1 + abs(total) / " ~ unit ~ ")"],
+        "typical": [0.12, 2.5, 0, is_number ~ " and magnitude is not null and usual_values >= 1.1", "magnitude"],
+        "sum": [0.22, 2, 0, is_number ~ " and total is not null and usual_rows <= 30", "sign(total) * ln(1 + abs(total) / " ~ unit ~ ")"],
         "text_length": [0.08, 2.5, 0, "column_kind = 'text' and magnitude is not null and usual_values > 2", "magnitude"],
         "upper_case_pct": [15, 2, 4, "upper_pct is not null and not follows_calendar", "upper_pct"],
     } %}
     {# The score of these is how far their level has moved. #}
     {% set is_relative = "kind in ('typical', 'sum', 'text_length', 'upper_case_pct')" %}
-    {% set rules, columns = [], [
-        {"column_id": 0, "column_kind": "row"},
-        {"column_id": -1, "column_kind": "slice"},
-    ] %}
+    {% set rules = [] %}
     {% for kind, rule in kinds.items() %}
         {% do rules.append(
             [
@@ -45,85 +42,59 @@
             ]
         ) %}
     {% endfor %}
+    {% set column_types = {
+        "column_id": "integer",
+        "column_name": "string",
+        "column_kind": "string",
+        "is_key": "boolean",
+        "values_age": "integer",
+        "nulls_age": "integer",
+    } %}
     {% set columns = [
-        dict(columns[0], column_name="", ages=false),
-        dict(columns[1], column_name="", ages=false),
+        {"column_id": 0, "column_kind": "row"},
+        {"column_id": -1, "column_kind": "slice"},
     ] %}
     {% for column in spec.watched %}
-        {% do columns.append(
-            {
-                "column_id": column.column_id,
-                "column_name": column.column_name,
-                "column_kind": column.column_kind,
-                "is_key": column.is_key,
-                "ages": column.ages,
-            }
-        ) %}
+        {% do columns.append({}) %}
+        {% for name in column_types if name in column %}
+            {% do columns[-1].update({name: column[name]}) %}
+        {% endfor %}
     {% endfor %}
-    {% set back = "(partition by {} order by period range between {} preceding and 1 preceding)" %}
+    {% set back = "(partition by lane, {} order by period range between {} preceding and 1 preceding)" %}
     {% set lately, earlier = back.format("column_id", spec.value_memory), back.format(
         "column_id, kind", spec.series_memory
     ) %}
-    {% set in_order = "(partition by column_id, kind order by period)" %}
-    {% set same_slot = "(partition by column_id, kind, slot order by period)" %}
+    {% set in_order = "(partition by lane, column_id, kind order by period)" %}
+    {% set same_slot = "(partition by lane, column_id, kind, slot order by period)" %}
     {% set percentiles = {"usual": 0.5, "high": 0.9, "higher": 0.95} %}
-    {% set fresh = [] %}
-    {% for word in "new open pending placed created processing".split() %}
-        {% do fresh.extend(
-            [
-                local_md5(word)[:6],
-                local_md5(word | upper)[:6],
-                local_md5(word | capitalize)[:6],
-            ]
-        ) %}
-    {% endfor %}
 
     with
         column_habits as (
             select
                 *,
-                {% set repeats = "(100 - 100 * value_count / nullif(filled_rows, 0)) * row_count / sampled_rows" %}
                 {# Both rows of a pair must be sampled for a repeat to be seen. #}
+                {% set repeats = "100 * (filled_rows - value_count) * row_count / nullif((filled_rows - value_count) * row_count + value_count * sampled_rows, 0)" %}
                 {{ repeats }} as repeats,
                 avg({{ repeats }}) over {{ lately }} as usual_repeats,
                 avg(nullif(value_count, 0)) over {{ lately }} as usual_values,
                 count(nullif(value_count, 0)) over {{ lately }} as filled_periods,
                 coalesce(avg(row_count) over {{ lately }}, row_count) as usual_rows,
                 {# Such as the month: each period has one value, and it has changed before. #}
-                ages
-                or coalesce(
+                coalesce(
                     value_count = 1
                     and avg(nullif(value_count, 0)) over {{ lately }} < 1.1
                     and max(rise) over {{ back.format("column_id", spec.series_memory) }} > 50,
                     false
-                ) as follows_calendar,
-                {# Such as the days since an order: its mean falls by the same step each period. #}
-                {% set mean = "total / nullif(filled_rows * row_count / sampled_rows, 0)" %}
-                {% set mean_1, mean_2 = (
-                    "lag(" ~ mean ~ ") over (partition by column_id order by period)",
-                    "lag(" ~ mean ~ ", 2) over (partition by column_id order by period)",
-                ) %}
-                abs({{ mean }} - 2 * {{ mean_1 }} + {{ mean_2 }})
-                < ({{ mean_2 }} - {{ mean_1 }}) / 5 as counts_down
-            from periods
-            left join column_periods on profiled_period = period
+                ) as follows_calendar
+            from
+                (
+                    select *, coalesce(profiled_lane, -1) as lane
+                    from periods
+                    left join column_periods on profiled_period = period
+                ) as profiled
             {# An empty period keeps one row. #}
             inner join
-                (
-                    {{
-                        pillars._listed_rows(
-                            spec,
-                            columns,
-                            {
-                                "column_id": "integer",
-                                "column_name": "string",
-                                "column_kind": "string",
-                                "is_key": "boolean",
-                                "ages": "boolean",
-                            },
-                        )
-                    }}
-                ) as watched
+                ({{ pillars._listed_rows(spec, columns, column_types) }}) as watched
                 on column_id = coalesce(profiled_column, 0)
         ),
 
@@ -196,8 +167,6 @@
                 case
                     when not {{ is_relative }}
                     then level
-                    when counts_down
-                    then 0 * recent_level
                     when abs(level - slot_level) < abs(level - recent_level)
                     then abs(level - slot_level)
                     else abs(level - recent_level)
@@ -212,16 +181,6 @@
                 {% for name, fraction in percentiles.items() %}
                     {{ sql.gather.format("score", earlier, fraction) }} as gathered_{{ name }},
                 {% endfor %}
-                greatest(
-                    coalesce(last_1, 0),
-                    coalesce(
-                        case
-                            when periods_ago < {{ spec.settling }}
-                            then lead(score) over {{ in_order }}
-                        end,
-                        0
-                    )
-                ) as neighbour_score,
                 case
                     when {{ is_relative }}
                     then 0
@@ -235,16 +194,19 @@
         norms as (
             select
                 {{
-                    "period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest margin multiple chance_rows neighbour_score slot_score score_count".split() | join(
+                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest margin multiple chance_rows slot_score score_count clump_rows usual_values".split() | join(
                         ", "
                     )
                 }},
                 {{ unit }} as unit,
+                coalesce(
+                    case when kind = 'null_pct' then nulls_age else values_age end, 0
+                ) as mature_age,
                 sampled_rows * case
                     when kind = 'repeated_pct' then sampled_rows / row_count else 1
                 end as evidence_rows,
                 {% set is_needed = (
-                    "score_count >= 7 and periods_ago < "
+                    "score_count >= 7 and lane in (-1, periods_ago) and periods_ago < "
                     ~ [spec.window_periods, spec.chart]
                     | max
                 ) %}
@@ -268,30 +230,17 @@
         case
             when usual_score is null or score is null
             then null
-            {# New rows are pending and not yet shipped, and will be updated. In such columns only
-               a change that is confined to one period is a fault. #}
-            when
-                (
-                    kind = 'null_pct'
-                    and column_kind = 'time'
-                    or kind not in ('null_pct', 'repeated_pct')
-                    and {{ sql.matches.format("lower(column_name)", "'(status|stage)$'") }}
-                )
-                and (
-                    neighbour_score > usual_score + 1
-                    or kind = 'thin_segment_pct'
-                    and periods_ago < {{ spec.settling }}
-                    or risen_share > 2 * risen_mean_share
-                    and risen_digest in ('{{ fresh | join("', '") }}')
-                )
-            then 101
             {# A column that has gone all null is not learned within days, as a lesser change is. #}
             when
                 kind = 'null_pct'
                 and score = 100
-                and usual_score < 50
-                and slot_score < 50
-                and row_count >= 20
+                and (
+                    usual_score < 50
+                    and slot_score < 50
+                    and row_count >= 20
+                    or lane >= 0
+                    and row_count * (100 - greatest(high_score, slot_score)) >= 2000
+                )
             then least(99, usual_score + margin)
             {# The margin is wider while there are few scores to learn from. #}
             when kind in ('typical', 'sum', 'text_length')
@@ -320,5 +269,6 @@
                 + 3 * sqrt(abs(usual_score * (100 - usual_score)) / evidence_rows)
                 + 100 * chance_rows / evidence_rows
         end as score_limit
-    from norms {{ sql.fence }}
+    from norms
+    where lane in (-1, periods_ago) {{ sql.fence }}
 {% endmacro %}

@@ -50,11 +50,17 @@
     {{ return(texts) }}
 {% endmacro %}
 
-{# The SELECT of `_profiles`, from texts by period. A column's fields have a row of their own. #}
+{# The SELECT of `_profiles`, from a list of {period, lane, text}. A column's fields have a row of their own. #}
 {% macro _written_profiles(spec, texts) %}
     {% set rows = [] %}
-    {% for period, text in texts.items() %}
-        {% do rows.append({"period": period | int, "profile": text}) %}
+    {# The lane travels in the last digit, since a dialect splits only `period` and `profile`. #}
+    {% for profile in texts if profile.text %}
+        {% do rows.append(
+            {
+                "period": 10 * profile.period | int + profile.lane + 1,
+                "profile": profile.text,
+            }
+        ) %}
     {% endfor %}
     {% set part = (
         "cast(nullif("
@@ -64,7 +70,8 @@
         ~ ")"
     ) %}
     select
-        period,
+        {{ spec.sql.floor.format("period / 10e0") }} as period,
+        {{ spec.sql.mod.format("period", 10) }} - 1 as lane,
         column_id,
         digest,
         label,
@@ -131,7 +138,7 @@
             ) %}
             {% for measure, level in {
                 "duplicate_pct": repeats if kind == "row" else none,
-                "repeated_pct": repeats * profile.rows / fields.sampled_rows if repeats is not none and kind in ("text", "integer") else none,
+                "repeated_pct": 100 * repeats * profile.rows / (repeats * profile.rows + (100 - repeats) * fields.sampled_rows) if repeats is not none and kind in ("text", "integer") else none,
                 "null_pct": 100 - 100 * fields.filled_rows / fields.sampled_rows if kind != "row" else none,
                 "typical": fields.magnitude if kind != "text" else none,
                 "commonest_pct": 0 if kind not in ("row", "opaque") else none,

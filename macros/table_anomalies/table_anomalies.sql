@@ -164,11 +164,15 @@
    would scan the table each time. #}
 {% macro _judge_table(spec, counts, profiles, change=none) %}
     {% set slots = spec.seasons | list %}
+    {% set arrived %}
+        case {% for age, share in spec.get("arrived_shares", {}).items() %} when periods_ago = {{ age }} then {{ "%.4f" % [share, 0.01] | max }}e0 {% endfor %}
+        when true then 1 end
+    {% endset %}
     {% set detected = pillars._detect_periods(
         spec,
         "counts",
         ["partition_key"],
-        ["slot"],
+        ["slot", "row_count"],
         wanted="true",
         backtest="true",
         memory=[spec.series_memory - 7, spec.sql.longest_frame] | min,
@@ -183,7 +187,7 @@
     ) %}
     with
         counts as (
-            select *, row_count as observed, {{ slots[0] if slots else 0 }} as slot
+            select *, row_count / {{ arrived }} as observed, {{ slots[0] if slots else 0 }} as slot
             from ({{ pillars._learning_periods(spec, counts) }}) as due
         ),
 
@@ -196,11 +200,20 @@
                 periods_ago,
                 in_window,
                 is_dead,
-                observed as row_count,
-                floor(expected + 0.5) as count_expected,
-                case when lower_bound <= 0 then 0 else ceil(lower_bound) end as count_low,
+                row_count,
+                floor(expected * {{ arrived }} + 0.5) as count_expected,
+                case
+                    when lower_bound <= 0 then 0 else ceil(lower_bound * {{ arrived }})
+                end as count_low,
                 floor(upper_bound) as count_high,
-                status as count_status
+                {# Late rows may also come early. #}
+                case
+                    when
+                        status = 'fail'
+                        and row_count between lower_bound * {{ arrived }} and upper_bound
+                    then 'pass'
+                    else status
+                end as count_status
             from ({{ detected }}) as detected
         ),
 

@@ -5,7 +5,7 @@
 #}
 {% macro _value_changes(spec, profiles) %}
     {% set sql, fields = spec.sql, pillars._profile_fields() %}
-    {% set value = "partition by column_id, digest" %}
+    {% set value = "partition by lane, column_id, digest" %}
     {% set earlier = "({} order by turn range between {} preceding and 1 preceding)".format(
         value, spec.value_memory
     ) %}
@@ -22,9 +22,9 @@
             select
                 profiles.*,
                 slot,
-                dense_rank() over (order by period) as turn,
-                dense_rank() over (partition by slot order by period) as slot_turn,
-                100 * tally / max(sampled_rows) over (partition by period) as seen_share
+                dense_rank() over (partition by lane order by period) as turn,
+                dense_rank() over (partition by lane, slot order by period) as slot_turn,
+                100 * tally / max(sampled_rows) over (partition by lane, period) as seen_share
             from ({{ profiles }}) as profiles
             inner join
                 (
@@ -54,6 +54,7 @@
         {# A regular value gets a row of zero for each period that it then misses. #}
         with_absences as (
             select
+                lane,
                 column_id,
                 digest,
                 turn + n as turn,
@@ -62,11 +63,11 @@
                 max(label) over ({{ value }}) as label,
                 {% for name in ["period", "slot", "slot_turn", "sampled_rows"] %}
                     max(case when n = 0 then {{ name }} end) over (
-                        partition by turn + n
+                        partition by lane, turn + n
                     ) as {{ name }},
                 {% endfor %}
                 max(case when n = 0 then unlisted end) over (
-                    partition by turn + n, column_id
+                    partition by lane, turn + n, column_id
                 ) as unlisted
                 {% for name in fields if name not in ("sampled_rows", "unlisted") %}
                     , case when n = 0 then {{ name }} end as {{ name }}
@@ -133,6 +134,7 @@
                         and turn > 14
                         and presence >= 0.895
                         and least_usual between 4 and 70
+                        and most_share > usual_share / 10
                         and most_share * (100 - least_usual)
                         < 0.6 * least_usual * (100 - most_share)
                     then
@@ -146,8 +148,42 @@
                                 sqrt(abs(least_usual * (100 - least_usual)) / sampled_rows)
                             )
                         )
-                end as shortfall
+                end as shortfall,
+                {# Hours with few or no rows between them and the last hour that had some are one silence. #}
+                case
+                    when column_id < 0
+                    then
+                        count(
+                            case when most_share > usual_share / 10 and share > 0 then 1 end
+                        ) over (
+                            partition by lane, column_id, period
+                            order by length(digest), digest
+                            rows unbounded preceding
+                        )
+                end as silence,
+                case
+                    when presence >= 0.5 and mean_share between 1e-6 and 99.9 and turn > 7
+                    then
+                        ln(
+                            greatest(
+                                share_spread
+                                * share_spread
+                                * sampled_rows
+                                / (mean_share * (100 - mean_share)),
+                                0.25
+                            )
+                        )
+                end as log_clump
             from value_norms {{ sql.fence }}
+        ),
+
+        silences as (
+            select
+                *,
+                sum(absent_share) over (
+                    partition by lane, column_id, period, silence
+                ) as silent_share
+            from value_changes
         ),
 
         ranked as (
@@ -159,18 +195,22 @@
                         when {{ name }} > 0
                         then
                             row_number() over (
-                                partition by column_id, period
+                                partition by lane, column_id, period
                                 order by coalesce({{ name }}, 0) desc, digest
                             )
                     end as {{ name }}_place
                 {% endfor %},
-                max(rise) over (partition by column_id, period) as top_rise
-            from value_changes
+                max(rise) over (partition by lane, column_id, period) as top_rise,
+                absent_share > 0
+                and silent_share
+                = max(silent_share) over (partition by lane, column_id, period) as is_lost
+            from silences
         )
 
     select
         column_id as profiled_column,
         period as profiled_period,
+        lane as profiled_lane,
         {% for name in fields %} max({{ name }}) as {{ name }}, {% endfor %}
         sum(case when digest is not null then share else 0 end) as listed_share,
         sum(
@@ -179,16 +219,17 @@
         max(case when turn > 3 then greatest(coalesce(rise, 0), 0) end) as rise,
         sum(
             case
-                when turn > 3 then case when is_no_chance then coalesce(absent_share, 0) else 0 end
+                when turn > 3 then case when is_no_chance and is_lost then absent_share else 0 end
             end
         ) as loss,
         sum(absent_share) as absent_share,
         max(case when turn > 14 then greatest(coalesce(shortfall, 0), 0) end) as shortfall,
         max(absent_share) as top_loss,
-        count(absent_share) as lost_values,
+        count(case when is_lost then 1 end) as lost_values,
+        greatest(exp(coalesce(avg(log_clump), 0)), 1) as clump_rows,
         sum(case when absent_share > 0 then share end) as lost_share,
         min(
-            case when absent_share > 0 and column_id < 0 then cast(digest as {{ sql.integer }}) end
+            case when is_lost and column_id < 0 then cast(digest as {{ sql.integer }}) end
         ) as first_lost,
         {% for place in [1, 2, 3] %}
             max(case when absent_share_place = {{ place }} then label end) as lost_{{ place }},
@@ -204,5 +245,5 @@
         {{ sql.join_ordered.format("case when rise > top_rise / 4 then digest end", "digest") }}
         as risen_digests
     from ranked
-    group by 1, 2
+    group by 1, 2, 3
 {% endmacro %}

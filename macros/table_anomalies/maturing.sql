@@ -1,0 +1,169 @@
+{#
+    Rows change after they land: they move through steps, and columns are filled in or corrected. A
+    column that does so is maturing, and its young periods are compared with earlier ones as those
+    were at the same age.
+
+    This returns `nulls:COLUMN` and `values:COLUMN`, each with [the age in periods from which it no
+    longer changes, the period in which that evidence runs out]. `profiles` are as they are now, and
+    `recalled` as the last runs saw them.
+#}
+{% macro _maturing(spec, past, due, profiles, recalled) %}
+    {% set now = spec.clock // spec.period.seconds %}
+    {% set known = {} %}
+    {% for name, evidence in past.get("maturing", {}).items() if evidence[1] >= now %}
+        {% do known.update({name: evidence}) %}
+    {% endfor %}
+
+    {% set seen, changed = [], [] %}
+    {% for period in due if period.age <= [28, spec.settling] | max %}
+        {% set then = recalled.get(period.period) %}
+        {% set profile = profiles.get(period.period) or then %}
+        {% do seen.append(dict(profile, age=period.age)) if profile %}
+        {% do changed.append([then, seen[-1]]) if then and then.text != profile.text %}
+    {% endfor %}
+    {% if seen | length < 3 or recalled and not changed %} {{ return(known) }} {% endif %}
+
+    {% set gaps = pillars._gaps_to_settled(spec, seen[0], seen[-1]) %}
+    {% set elapsed = [now - past.get("last_clock", 0) // spec.period.seconds, 1] | max %}
+    {% set found = (
+        pillars._seen_to_mature(spec, gaps, changed, elapsed)
+        if recalled
+        else pillars._may_mature(spec, gaps, seen)
+    ) %}
+    {% for key, age in found %}
+        {# Two more periods allow for a weekend, on which nobody moves a row on. #}
+        {% set evidence = [age + 2, now + (2 * spec.settling if recalled else 3)] %}
+        {% for family in ["values", "nulls"] if family == "values" or key.startswith("null_pct") %}
+            {% set name = family ~ ":" ~ gaps[key].name %}
+            {% do known.update({name: evidence}) if evidence[0] >= known.get(name, [0])[0] %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(known) }}
+{% endmacro %}
+
+{# A profile's shares and sizes on one scale, in which a point is 1% of the rows or of a number's size. #}
+{% macro _points(spec, profile) %}
+    {% set points, levels = {}, pillars._levels(profile, spec.recorded_columns) %}
+    {% for key, level in levels.items() %}
+        {% if key.startswith(("null_pct", "segment_pct")) %} {% do points.update({key: level}) %}
+        {% elif key.startswith("typical") %} {% do points.update({key: 100 * level}) %}
+        {% elif key.startswith("absolute_sum") and level > 0 and profile.rows <= 30 %}
+            {# Jinja has no logarithm. #}
+            {% do points.update({key: 1e8 * (level**1e-6 - 1)}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(points) }}
+{% endmacro %}
+
+{# The levels in which the newest period differs from an old one by more than chance. #}
+{% macro _gaps_to_settled(spec, newest, settled) %}
+    {% set gaps, young, old = {}, pillars._points(spec, newest), pillars._points(spec, settled) %}
+    {% for key in (young | list + old | list) | unique if key in young and key in old or key.startswith("segment") %}
+        {% set kind, _, name = key.partition(":") %}
+        {% set first, last = young.get(key, 0), old.get(key, 0) %}
+        {% set variance = (first + last) * (200 - first - last) / 4 if "pct" in kind else 0 %}
+        {% set chance = 3 * (variance | abs * (1 / newest.rows + 1 / settled.rows)) ** 0.5 %}
+        {% if (last - first) | abs > [5 if "pct" in kind else 10, chance] | max %}
+            {% set name = name[:-7] if kind == "segment_pct" else name %}
+            {% do gaps.update({key: {"name": name, "settled": last, "gap": last - first}}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(gaps) }}
+{% endmacro %}
+
+{#
+    [level, age] wherever a period has moved since the last run from how the newest looks toward how old
+    ones do. A fault moves it away from them, and the repair of an older period starts from neither.
+#}
+{% macro _seen_to_mature(spec, gaps, changed, elapsed) %}
+    {% set found = [] %}
+    {% for then, now in (changed if gaps else []) %}
+        {% set before, after = pillars._points(spec, then), pillars._points(spec, now) %}
+        {% set chance = 1 + 150 * (now.rows - then.rows) | abs**0.5 / now.rows %}
+        {% for key, level in gaps.items() if key in before and key in after or key.startswith("segment") %}
+            {% set move = after.get(key, 0) - before.get(key, 0) %}
+            {% if move | abs > chance and 0 < move / level.gap < 2 %}
+                {% do found.append([key, [now.age - elapsed, 0] | max + 1]) %}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+{#
+    The same with no earlier run to go by. The table must show that it lives: by an update time, by a
+    level that ramps up to the settled one, or by values that take over from each other.
+#}
+{% macro _may_mature(spec, gaps, seen) %}
+    {% set signs, found, handovers, points = [], [], {}, [] %}
+    {% for column in spec.watched if column.column_kind == "time" and seen[0].get("marks") and seen[-1].get("marks") %}
+        {% set young, old = (
+            seen[0].marks[column.column_id - 1] / seen[0].rows,
+            seen[-1].marks[column.column_id - 1] / seen[-1].rows,
+        ) %}
+        {% do signs.append(column) if old > 2 * young and old > spec.period.seconds / 4 %}
+    {% endfor %}
+    {% for key, level in gaps.items() %}
+        {# How much of the gap each period still has, for as long as that falls. #}
+        {% set left = [] %}
+        {% for profile in seen %}
+            {% do points.append(pillars._points(spec, profile)) if points | length < loop.index %}
+            {% set part = (level.settled - points[loop.index0].get(key, 0)) / level.gap %}
+            {% if part < 0.1 or part > 1.5 and not key.startswith("segment") %}
+                {% break %}
+            {% endif %}
+            {% do left.append(part) %}
+        {% endfor %}
+        {% if level.gap | abs >= 20 %}
+            {% set ramp = left[:8] | select("lt", 0.9) | list %}
+            {% do signs.append(key) if ramp[1:] and ramp | sort(reverse=true) == ramp and ramp[0] > ramp[-1] + 0.1 %}
+            {% set most = left | select("gt", 0.5) | list | length %}
+            {% do signs.append(key) if key.startswith("segment") and (handovers.setdefault(level.name, most) - most) | abs > 1 %}
+        {% endif %}
+        {# One period alone that lacks values is more likely a fault. #}
+        {% if left[1:] or left and "pct" not in key.partition(":")[0] %}
+            {% do found.append([key, seen[left | length - 1].age + 1]) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(found if signs else []) }}
+{% endmacro %}
+
+{#
+    The maturing columns of earlier periods, as they were at each of the first eight ages: a list of
+    {period, lane, text}, in which the lane is that age. `snapshots` are profiles by `PERIOD AGE`.
+#}
+{% macro _same_age_profiles(spec, snapshots) %}
+    {% set lanes, patterns = [], [] %}
+    {% for age in range(8) %}
+        {% set ids = (
+            spec.watched
+            | selectattr("values_age", "gt", age)
+            | join("|", attribute="column_id")
+        ) %}
+        {% do patterns.append("(?:^|,)((?:" ~ ids ~ ") [^,]*)") if ids %}
+    {% endfor %}
+    {% set first = spec.clock // spec.period.seconds - spec.series_memory - 8 %}
+    {% for snapshot in snapshots.values() if snapshot.age < patterns | length and (snapshot.period | int >= first or spec.period.unit == "month") %}
+        {% set entries = modules.re.findall(patterns[snapshot.age], snapshot.text) %}
+        {% do lanes.append(
+            {"period": snapshot.period, "lane": snapshot.age, "text": entries | join(",")}
+        ) %}
+    {% endfor %}
+    {{ return(lanes) }}
+{% endmacro %}
+
+{# The share of its rows that a period has at each age, where rows usually come late. #}
+{% macro _arrived_shares(periods, snapshots) %}
+    {% set shares = {} %}
+    {% for age in range(7, -1, -1) %}
+        {% set found = [] %}
+        {% for snapshot in (snapshots.values() | selectattr("age", "eq", age) | list)[-8:] %}
+            {% set period = periods.get(snapshot.period) %}
+            {% do found.append(snapshot.rows / period.rows * shares.get(period.age, 1)) if period and period.age > age %}
+        {% endfor %}
+        {# The upper median, so that a short load which was made up for teaches nothing. #}
+        {% set usual = (found | sort)[found | length // 2] if found[1:] else 1 %}
+        {% do shares.update({age: usual}) if usual < 0.95 %}
+    {% endfor %}
+    {{ return(shares) }}
+{% endmacro %}
