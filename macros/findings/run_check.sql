@@ -65,6 +65,7 @@
         )
         | string,
         "totals": totals,
+        "sees": pillars._sees(check, arguments),
         "window": [summary["window_start"], summary["window_end"]],
     } %}
     {% set cost = pillars._take_cost() %}

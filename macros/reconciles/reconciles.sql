@@ -108,7 +108,11 @@
                         rows_there = 0
                         or (rows_here = 0 and (rows_there > 3 or usual_ratio is null))
                     then 'fail'
-                    when here between low and high
+                    {# With `sum_ratio` alone, the sums say whether the rows are right. #}
+                    when
+                        here
+                        between low
+                        and high {{ "or place = 0" if spec.sum_ratio and spec.sums and not spec.ratio }}
                     then 'pass'
                     when usual_ratio is null
                     then 'learning'
@@ -197,6 +201,44 @@
             from explained
             {# Rows that are lost or doubled take their amounts with them, and that is one fault. #}
             where place = 0 or status <> 'fail' or size > 3 * coalesce(size_of_rows, -1)
+            {% if spec.ratio == 1 %}
+                union all
+                select
+                    '',
+                    'untimed_rows',
+                    null,
+                    here,
+                    there,
+                    there - margin,
+                    there + margin,
+                    'fail',
+                    {{ pillars._text(spec.table ~ " has ") }}
+                    || {{ pillars._count_of(spec, "here", "row") }}
+                    || {{ pillars._text(" with no time, and " ~ other.table ~ " ") }}
+                    || {{ pillars._number(spec, "there") }}
+                    || '; expected them to match',
+                    true,
+                    case when here < there then 'too_few_rows' else 'too_many_rows' end,
+                    true,
+                    true,
+                    abs(here - there) / greatest(there, 1),
+                    null,
+                    1
+                from
+                    (
+                        select
+                            *,
+                            there
+                            * {{ 1 if spec.tolerance_pct is none else spec.tolerance_pct }}
+                            / 100 as margin
+                        from ({{ pillars._untimed_rows(spec, "here") }}) as untimed_here
+                        cross join
+                            (
+                                {{ pillars._untimed_rows(other, "there", spec.to_where) }}
+                            ) as untimed_there
+                    ) as untimed
+                where abs(here - there) > margin
+            {% endif %}
         )
 
         {% set if_failing = "case when status = 'fail' then {} end" %}

@@ -138,3 +138,14 @@
     {% endset %}
     {{ return([query, names]) }}
 {% endmacro %}
+
+{# A SELECT of how many rows belong to no period. #}
+{% macro _untimed_rows(spec, name, filter=none) %}
+    {% set column = spec.converted.get(spec.timestamp_column, [spec.timestamp_column])[0] %}
+    select
+        cast(
+            coalesce(sum({{ spec.row_count_column or 1 }}), 0) as {{ spec.sql.double }}
+        ) as {{ name }}
+    from {{ spec.relation }}
+    where {{ column }} is null {{ "and (" ~ filter ~ "\n)" if filter }}
+{% endmacro %}

@@ -89,7 +89,8 @@
                     then 2.5 * abs(median_ratio) * one_row_there
                     else 2.5 * one_row_here
                 end as chance,
-                {# A summary has much the same rows however many it sums up. #}
+                {# A summary has much the same rows however many it sums up. It may gain or lose a
+                   group, and where its sums are compared, they alone say whether that is right. #}
                 place = 0
                 and median_ratio < 0.5
                 and 2 * stddev_pop_rows * median_ratio <= deviation * avg_rows as is_summary
@@ -131,8 +132,13 @@
         select
             *,
             {% for name, pick, sign, rows in [
-                ("low", "least", "-", "min_rows"),
-                ("high", "greatest", "+", "max_rows"),
+                ("low", "least", "-", "1" if spec.sums else "min_rows"),
+                (
+                    "high",
+                    "greatest",
+                    "+",
+                    "rows_there" if spec.sums else "1.5 * max_rows",
+                ),
             ] %}
                 {% set bound = "{}({}, {}) {} ({})".format(
                     pick, centres[0], centres[-1], sign, margin

@@ -5,6 +5,7 @@
     column_kind   text, integer, fraction, time, or opaque for types whose values cannot be compared
     is_key        its numbers name things, and have no size
     is_shown      a finding may name its values
+    is_hidden     it may not, and their digests take the secret key
     is_private    it or its table is marked so
     values_age, nulls_age   from which age of a period its values and its nulls no longer change
 #}
@@ -96,6 +97,12 @@
                 "values_age": 0,
                 "nulls_age": 0,
                 "sql": sql.as_text.money.format(column) if type == "money" else column,
+            }
+        ) %}
+        {% do columns[-1].update(
+            {
+                "is_hidden": matching[0] not in ("time", "opaque")
+                and not columns[-1].is_shown
             }
         ) %}
     {% endfor %}

@@ -27,6 +27,11 @@
     {% set slack = (0 if record.get("is_standing") else 2 * moved_rows / rows) + (
         2 / rows if by_run else 0
     ) %}
+    {% set rekeyed = (
+        []
+        if record.get("key_id") == spec.key_id
+        else spec.watched | selectattr("is_hidden") | map(attribute="column_name") | list
+    ) %}
     {% set departures = [] %}
     {% for key in (pair.before | list + pair.after | list) | unique if pair.before.get(key) != pair.after.get(key) %}
         {% set kind = key.split(":")[0] %}
@@ -43,7 +48,10 @@
         {% set before, after = pair.before.get(key, 0), pair.after.get(key, 0) %}
         {% set move, size = after - before, (after - before) | abs / 100 %}
         {% set order, words = none, "" %}
-        {% if not is_comparable or name in maturing and kind in ("typical", "segment_pct") %}
+        {% if not is_comparable or digest and name in rekeyed or name in maturing and kind in (
+            "typical",
+            "segment_pct",
+        ) %}
         {# Such as the days since an order: each row has gained the days that have passed, and holds its age. #}
         {% elif kind == "sum" and (move / rows - days) | abs < 0.05 * days and (
             by_run or (after / rows - pair.age) | abs < 2

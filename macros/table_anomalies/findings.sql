@@ -270,7 +270,9 @@
                 end as in_window,
                 case when place <= 2 then place end as priority,
                 case
-                    when status <> 'fail'
+                    when
+                        status
+                        <> 'fail' {{ "or " ~ pillars._is_among(spec.watched | selectattr("is_hidden") | list) if not spec.has_key }}
                     then null
                     when kind = 'missing_segment_pct'
                     then lost_digests

@@ -94,6 +94,7 @@
         | list
     ) %}
     {% set texts = spec.watched | selectattr("column_kind", "eq", "text") | list %}
+    {% set hidden = spec.watched | selectattr("is_hidden") | list %}
     {% set column = "partition by period, column_id" %}
     {% set sum = "sum({}) over (partition by period, column_id)" %}
     {% set is_whole = "number = floor(number) and abs(number) < 1e15" %}
@@ -213,12 +214,19 @@
         ),
 
         {% set is_listed %}
-            (value is not null and (column_id < 0 or tally * 500 >= sampled_rows and place <= case when value_count <= 12 or value_count <= 200 and {{ pillars._is_among(texts) }} then 40 else 5 end))
+            (value is not null and (column_id < 0 or tally * 500 >= sampled_rows and place <= case when value_count <= 12 or value_count <= 200 and {{ pillars._is_among(texts) }} then 80 else 5 end))
         {% endset %}
         listed as (
             select
                 *,
                 {{ is_listed }} as is_listed,
+                {{
+                    (
+                        "sum(tally) over (partition by column_id, value)"
+                        if hidden and not pillars._digest_key(spec).sql
+                        else 0
+                    )
+                }} as value_rows,
                 max(case when value is not null and not {{ is_listed }} then tally end) over (
                     {{ column }}
                 ) as unlisted,
@@ -236,6 +244,10 @@
         case
             when is_listed and column_id < 0
             then value
+            {% if hidden %}
+                when is_listed and {{ pillars._is_among(hidden) }}
+                then lpad({{ pillars._value_digest(spec, "value", "value_rows") }}, 6, '0')
+            {% endif %}
             when is_listed
             then {{ sql.digest.format("value") }}
         end as digest,

@@ -23,7 +23,7 @@
     ) %}
 
     {# Profiles of other columns, or from before the past changed, are of an earlier edition. #}
-    {% set shape = local_md5(tojson([spec.sample_size, spec.watched])) %}
+    {% set shape = local_md5(tojson([spec.sample_size, spec.watched, spec.key_id])) %}
     {% set edition = past.edition if past.get("edition", "").startswith(shape) else none %}
     {% set recalled, snapshots = (
         pillars._recalled_profiles(spec, edition) if edition else [{}, {}]
@@ -255,7 +255,9 @@
     {% set largest = periods | map(attribute="rows") | max or 1 %}
     {% set cells = [largest, 2 * spec.sample_size] | min * (spec.watched | length + 2) %}
     {% set type = pillars._type_of(spec, spec.timestamp_column)[0] %}
-    {% for batch in periods | batch([4000000 // cells, 1] | max if spec.sql.samples else 100000) %}
+    {% for batch in periods | batch(
+        [4000000 // cells, 1] | max if spec.sql.samples and spec.has_key else 100000
+    ) %}
         {# Neighbours share a range of the bare column, so that the database can skip the rest. #}
         {% set ranges = [] %}
         {% for period in batch %}

@@ -4,7 +4,7 @@
     clock, first_period   when it was made, and the table's first period then
     rows                  the count of each settled period
     witnesses             the profiles of three of those
-    columns               the name and kind of each column in the profiles
+    columns, key_id       the name and kind of each column in the profiles, and the key of their digests
     recent_moves          for each of the last runs, how far each sum had moved in a period
     maturing              the columns that change as a period ages
     growth, shrinks       with no timestamp, the last rise in rows, and the largest share ever lost
@@ -98,7 +98,10 @@
 
 {% macro _next_baseline(spec, record, compared, baseline={}) %}
     {% set next = dict(
-        baseline, measured=dict(record, clock=spec.clock, columns=spec.recorded_columns)
+        baseline,
+        measured=dict(
+            record, clock=spec.clock, columns=spec.recorded_columns, key_id=spec.key_id
+        ),
     ) %}
     {% do next.update({"standing": dict(compared.record, latest=none)}) if compared.change %}
     {{ return(tojson(next)) }}

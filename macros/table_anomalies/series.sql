@@ -2,7 +2,8 @@
     A SELECT with a row for each series and period, from the CTEs `periods` and `column_periods`.
     A series has a `score` that faults raise and business seldom does. It fails above its own high
     percentile, plus a multiple of that percentile's distance from its median, a margin, and what
-    chance does to so few rows.
+    chance does to so few rows. The false-alarm budget is the table's: margins grow with the number
+    of chances to be wrong, which is its columns times their values.
 #}
 {% macro _table_series(spec) %}
     {% set sql = spec.sql %}
@@ -19,18 +20,20 @@
         "duplicate_pct": [5, 1.5, 2, "column_kind = 'row'", "100 - 100 * value_count / nullif(filled_rows, 0)"],
         "repeated_pct": [5, 1.5, 2, "column_kind in ('text', 'integer') and usual_repeats < 10 and " ~ (false if pillars._is_snapshot(spec) else true), "repeats"],
         "null_pct": [3, 1.5, 2, "column_id > 0", "100 - 100 * filled_rows / sampled_rows"],
-        "new_value_pct": [8, 1, 4, "column_id > 0 and column_kind <> 'opaque' and not follows_calendar and filled_periods >= 4", "rise"],
-        "missing_segment_pct": [2, 1, 8, has_segments, "loss"],
-        "thin_segment_pct": [0.2, 1, 1, "column_kind = 'text' and filled_periods >= 14", "shortfall"],
-        "missing_time_pct": [7, 0.4, 6, "column_kind = 'slice' and " ~ (true if spec.slice else false),
+        "new_value_pct": [7, 1, 4, "column_id > 0 and column_kind <> 'opaque' and not follows_calendar and filled_periods >= 4", "rise"],
+        "missing_segment_pct": [2, 1, 8, has_segments, "loss_size"],
+        "thin_segment_pct": [0.5, 1, 1, "column_kind = 'text' and filled_periods >= 14", "shortfall"],
+        "missing_time_pct": [6, 0.3, 6, "column_kind = 'slice' and " ~ (true if spec.slice else false),
             "greatest(loss - (100 - familiar_share), 0 * loss) / case when lost_values = 1 then 2 else 1 end"],
-        "typical": [0.12, 2.5, 0, is_number ~ " and magnitude is not null and usual_values >= 1.1", "magnitude"],
-        "sum": [0.22, 2, 0, is_number ~ " and total is not null and usual_rows <= 30", "sign(total) * ln(1 + abs(total) / " ~ unit ~ ")"],
-        "text_length": [0.08, 2.5, 0, "column_kind = 'text' and magnitude is not null and usual_values > 2", "magnitude"],
+        "typical": [0.15, 3, 0, is_number ~ " and magnitude is not null and usual_values >= 1.1", "magnitude"],
+        "sum": [0.3, 2.5, 0, is_number ~ " and total is not null and usual_rows <= 30", "sign(total) * ln(1 + abs(total) / " ~ unit ~ ")"],
+        "text_length": [0.11, 3, 0, "column_kind = 'text' and magnitude is not null and usual_values > 2", "magnitude"],
         "upper_case_pct": [15, 2, 4, "upper_pct is not null and not follows_calendar", "upper_pct"],
     } %}
     {# The score of these is how far their level has moved. #}
     {% set is_relative = "kind in ('typical', 'sum', 'text_length', 'upper_case_pct')" %}
+    {# A share that is often high still has to stop short of all rows. #}
+    {% set beyond_high = "high_score + least(multiple * (high_score - usual_score), case when kind like '%pct' then (100 - high_score) / 3 else 100 end)" %}
     {% set rules = [] %}
     {% for kind, rule in kinds.items() %}
         {% do rules.append(
@@ -194,11 +197,19 @@
         norms as (
             select
                 {{
-                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest margin multiple chance_rows slot_score score_count clump_rows usual_values".split() | join(
+                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score score_count".split() | join(
                         ", "
                     )
                 }},
                 {{ unit }} as unit,
+                {% set values = "case when kind like '%segment_pct' then least(coalesce(usual_values, 10), 200) else 10 end" %}
+                margin * (
+                    1 + ln(greatest({{ spec.watched | length }} * {{ values }} / 120e0, 1)) / 3
+                ) as margin,
+                {# Rows that come in clumps go missing in clumps. #}
+                chance_rows + case
+                    when kind like 'missing%' then 1.25 * (clump_rows - 1) else 0
+                end as chance_rows,
                 coalesce(
                     case when kind = 'null_pct' then nulls_age else values_age end, 0
                 ) as mature_age,
@@ -245,22 +256,29 @@
             {# The margin is wider while there are few scores to learn from. #}
             when kind in ('typical', 'sum', 'text_length')
             then
-                greatest(
-                    high_score + multiple * (high_score - usual_score),
-                    case
-                        when kind = 'sum'
-                        then 3 / sqrt(exp(abs(usual_level)))
-                        else 3 * magnitude_error
-                    end
+                sqrt(
+                    power(
+                        greatest(
+                            {{ beyond_high }},
+                            case
+                                when kind = 'sum'
+                                then 3 / sqrt(exp(abs(usual_level)))
+                                else 3 * magnitude_error
+                            end
+                        ),
+                        2
+                    )
+                    + power(margin * (1 + 14e0 / score_count), 2)
                 )
-                + margin * (1 + 14e0 / score_count)
             else
-                greatest(high_score + multiple * (high_score - usual_score), slot_score)
+                greatest({{ beyond_high }}, slot_score)
                 + margin
                 * case
-                    {# Humidity rests at 100 in fog, and one big order fills a quiet day. #}
-                    when kind = 'new_value_pct' and (is_key or {{ is_number }})
-                    then 2.5
+                    {# One big order fills a quiet day, and humidity rests at 100 in fog. #}
+                    when kind = 'new_value_pct' and is_key
+                    then 4
+                    when kind = 'new_value_pct' and {{ is_number }}
+                    then 3
                     {# A column that often has nulls has bad days of its own. #}
                     when kind = 'null_pct' and high_score > 1
                     then 2.5

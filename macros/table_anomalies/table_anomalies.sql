@@ -73,6 +73,13 @@
             ),
         }
     ) %}
+    {# Digests of hidden values compare only under one key. With none, they hold only within one query. #}
+    {% set key = (
+        pillars._digest_key(spec)
+        if watched | selectattr("is_hidden") | list
+        else {"id": "", "sql": true}
+    ) %}
+    {% do spec.update({"key_id": key.id | string, "has_key": key.sql is not none}) %}
     {% set opaque = (
         watched
         | selectattr("column_kind", "eq", "opaque")

@@ -126,7 +126,7 @@
                 {# Chance often removes a value whose rows are few, or come in clumps. #}
                 column_id < 0
                 or usual_share * sampled_rows >= 800
-                and mean_share >= 1.2 * share_spread as is_no_chance,
+                and mean_share >= 1.5 * share_spread as is_no_chance,
                 {# How far a steady value that lost 40% of its rows has fallen beyond what its own swings and chance explain. #}
                 case
                     when
@@ -222,6 +222,15 @@
                 when turn > 3 then case when is_no_chance and is_lost then absent_share else 0 end
             end
         ) as loss,
+        {# Where some small value is always missing, a few of them do not add up to a large one. #}
+        sqrt(
+            sum(
+                case
+                    when turn > 3
+                    then case when is_no_chance and is_lost then power(absent_share, 2) else 0 end
+                end
+            )
+        ) as loss_size,
         sum(absent_share) as absent_share,
         max(case when turn > 14 then greatest(coalesce(shortfall, 0), 0) end) as shortfall,
         max(absent_share) as top_loss,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+from collections import Counter
 from datetime import date, timedelta
 
 import pytest
@@ -50,6 +51,22 @@ for day, _, amount, _ in ORDERS:
 CASES.table(
     "daily", {"booked": "date", "cents": "double"}, [(d, 100 * a) for d, a in BY_DAY.items()]
 )
+
+CASES.table("untimed", COLUMNS, ORDERS + [(None, *row[1:]) for row in ORDERS[:500]])
+HOLIDAY = ORDERS[:-900]
+CASES.table("holiday", COLUMNS, HOLIDAY)
+
+
+def summary(rows, products):
+    """A row for each day and product, with one more product on the last day."""
+    totals = Counter()
+    for day, _, amount, luck in rows:
+        totals[day, luck % (products if day == LAST else 4)] += amount
+    return [(day, str(product), total, 0) for (day, product), total in totals.items()]
+
+
+CASES.table("of_holiday", COLUMNS, summary(HOLIDAY, 4))
+CASES.table("of_new_product", COLUMNS, summary(ORDERS, 5))
 
 
 def check(name, where=None, table="copy", to=SOURCE, **arguments):
@@ -103,6 +120,17 @@ of_daily("summary_is_cut", sum=f"cents * case when booked = date '{LAST}' then 0
 of_daily("summary_is_rebuilt", sum="cents * 0.76", sum_ratio=100)
 of_daily("summary_is_fixed", window="30 days", sum_ratio=100)
 of_daily("summary_stopped", f"booked < date '{LAST - timedelta(3)}'")
+check("untimed_lost", to="source('raw', 'untimed')", ratio=1)
+check("untimed_kept", table="untimed", to="source('raw', 'untimed')", ratio=1)
+for name, table in {"holiday": "holiday", "new_product": "orders"}.items():
+    check(name, table=f"of_{name}", to=f"source('raw', '{table}')", sum="amount")
+    check(
+        f"{name}_fixed",
+        table=f"of_{name}",
+        to=f"source('raw', '{table}')",
+        sum="amount",
+        sum_ratio=1,
+    )
 for column in ("ssn", "status", "bundle", "grade"):
     shown = ["status", "bundle"]
     check(
@@ -162,6 +190,26 @@ def ingested(result):
 def test_a_table_that_keeps_its_ratio_passes(run, name):
     assert said(run[name]) == []
     assert {finding["status"] for finding in run[name].findings} == {"pass"}
+
+
+@pytest.mark.parametrize("name", ["holiday", "holiday_fixed", "new_product", "new_product_fixed"])
+def test_a_summary_whose_sums_match_may_gain_or_lose_a_group(run, name):
+    assert {finding["status"] for finding in run[name].findings} == {"pass"}
+
+
+def test_rows_with_no_time_must_be_kept_too(run):
+    sentence = "copy has 0 rows with no time, and raw.untimed 500; expected them to match"
+    assert said(run["untimed_lost"]) == [("too_few_rows", sentence)]
+    assert said(run["untimed_kept"]) == []
+
+
+def test_it_says_which_faults_it_would_see(run):
+    assert run["same"].payload["sees"] == [
+        "too_few_rows",
+        "too_many_rows",
+        "sum:amount",
+        "avg:amount",
+    ]
 
 
 def test_lost_rows_give_one_finding_and_a_warning(run):

@@ -18,9 +18,10 @@ BILLED_LIKE_BIGQUERY = """
     {% set off = {"skips_needless_scans": false, "stops_at_limit": false, "samples": false} %}
     {{ return(dict(pillars.duckdb__pillars_dialect(), **off)) }}
 {% endmacro %}"""
-SCAN = re.compile(r"""[."`](?:orders|earlier|dead|stale|unknown|epochs)["`]\s*(.{0,200})""")
+SCAN = re.compile(r"""(?<!:)[."`](?:orders|earlier|dead|stale|unknown|epochs)["`]\s*(.{0,200})""")
 FILTER = re.compile(
-    r"""where false limit 0|where \(*["`](loaded_)?at["`] (>=?|<|between) (date |cast\()?['\d]"""
+    r"""where false limit 0|where \(*["`](loaded_)?at["`] """
+    r"""((>=?|<|between) (date |cast\()?['\d]|is null)"""
 )
 PARTS = {"partition_by": "status"}
 NOW = datetime.now()

@@ -70,6 +70,8 @@ def runs(new_project):
 
     done = [run(6, "build", "--exclude", *KEPT_OF_20, env={"PILLARS_HISTORY_FILE": str(file)})]
     apart.move_history()
+    project.dbt("test", "-s", "unrelated", pillars_as_of=START + timedelta(days=TODAY, hours=6))
+    pillars.ingest()
     spoil = "update {}.{} set amount = null where id between {} and {}"
     for name in SOURCES:
         ids = SPOILED * 100, SPOILED * 100 + 99
@@ -90,21 +92,14 @@ def bad_days(result):
 
 
 def test_a_check_recalls_the_profiles_of_a_history_that_was_moved(runs):
-    _, (first, second, *_), *_ = runs
-    stored = [json.loads(run["of_fact"].payload["baseline"])["profiles"] for run in (first, second)]
-    assert list(map(len, stored)) == [TODAY, 0]
+    _, (_, _, third, _), *_ = runs
+    assert json.loads(third["of_fact"].payload["baseline"])["profiles"] == {}
 
 
-def test_a_day_that_a_child_names_is_read_again_in_its_source_alone(runs):
-    _, (_, second, third, _), incidents, _ = runs
-    assert (bad_days(second["fact_matches"]), bad_days(second["orders"])) == ({SPOILED}, set())
-    assert (bad_days(third["orders"]), bad_days(third["unrelated"])) == ({SPOILED}, set())
-    assert sorted(incidents) == ["raw.orders", "raw.shrunk", "raw.viewed"]
-
-
-def test_so_is_a_day_whose_sum_has_moved_in_a_child_that_still_matches(runs):
-    _, (_, second, third, _), *_ = runs
-    assert (bad_days(second["staged_matches"]), bad_days(third["viewed"])) == (set(), {SPOILED})
+def test_the_next_run_finds_the_day_whether_or_not_another_check_reads_the_table(runs):
+    _, (_, second, *_), incidents, _ = runs
+    assert [bad_days(second[name]) for name in (*SOURCES, "fact_matches")] == [{SPOILED}] * 4
+    assert sorted(incidents) == ["raw.orders", "raw.shrunk", "raw.unrelated", "raw.viewed"]
 
 
 def test_a_full_refresh_from_that_source_certifies_nothing(runs):

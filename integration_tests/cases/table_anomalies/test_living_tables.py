@@ -1,0 +1,143 @@
+"""Mornings with tables whose rows change after they land, and the faults that hide among them."""
+
+import random
+from datetime import date, datetime, timedelta
+
+import pytest
+
+from harness.checks import Cases
+
+pytestmark = pytest.mark.only("duckdb", "postgres")
+
+START, FIRST_MORNING, MORNINGS = datetime(2024, 3, 1), 40, 11
+STOPPED_FOR = FIRST_MORNING + 7  # the first day whose orders never get a carrier
+FAULT = 4  # the morning of the other faults
+STEPS = ("placed", "packed", "sent", "arrived")
+
+
+def each_row(today, count):
+    """Each row with its own dice, which fall the same way on every morning."""
+    for day in range(today):
+        rng = random.Random(day)
+        for n in range(count):
+            at = START + timedelta(days=day, seconds=86400 * n // count)
+            yield at, today + 0.25 - day - n / count, [rng.random() for _ in range(4)]
+
+
+def orders(today):
+    """With no update time, and no name that gives a column away."""
+    for at, age, (pace, pick, rates, weight) in each_row(today, 150):
+        step = min(3, int(age / (0.4 + 1.9 * pace)))
+        has_carrier = step >= 2 and (at - START).days < STOPPED_FOR
+        yield (
+            at,
+            STEPS[step],
+            ("post", "van", "bike")[int(3 * pick)] if has_carrier else None,
+            round(1 + 4 * pick, 1) if step == 3 and rates < 0.6 else None,
+            round((1 + 3 * weight) * (1.7 if step else 1), 2),
+        )
+
+
+def reviewed(today):
+    """One step, on the third day, which only the update time tells from a fault."""
+    for at, age, dice in each_row(today, 60):
+        is_done = age > 2.25
+        score = 1 + 9 * dice[0] if is_done else None
+        yield at, at + timedelta(days=2 if is_done else 0), "done" if is_done else "open", score
+
+
+def baskets(today, is_lost):
+    """A dozen rows at a time. Station 0 has a tenth of them. The others are shut at times."""
+    for day in range(today):
+        rng = random.Random(day)
+        shut = {station for station in range(1, 60) if rng.random() < 0.03}
+        for _ in range(150):
+            at = START + timedelta(days=day, seconds=rng.triangular(0, 86399))
+            station = 0 if rng.random() < 0.1 else rng.randrange(1, 60)
+            if station not in shut and not (is_lost and not station and day == today - 1):
+                yield from ((at, f"station {station}", 10 + n + rng.random()) for n in range(12))
+
+
+def overwritten(today, factor):
+    for at, _, dice in each_row(today, 40):
+        is_hit = (at - START).days == FIRST_MORNING + FAULT - 15
+        yield at, (10 + 5 * dice[0]) * (factor if is_hit else 1)
+
+
+def by_month(morning):
+    """A backfill raises each month, and two days later a filter cuts it by 5%."""
+    factor = 1.03 if morning < FAULT else 1.03 * 0.95
+    for month in range(1, 13):
+        yield date(2023, month, 1), (1000.0 + 7 * month) * (1 if morning < FAULT - 2 else factor)
+
+
+def tables(morning):
+    """Their columns, rows and arguments."""
+    today, at = FIRST_MORNING + morning, {"at": "timestamp"}
+    daily = {"timestamp_column": "at"}
+    steps = at | {"leg": "text", "carrier": "text", "rating": "double", "weight_kg": "double"}
+    made = {"orders": (steps, orders(today), daily)}
+    if morning <= FAULT:
+        review = at | {"touched": "timestamp", "leg": "text", "score": "double"}
+        station = at | {"station": "text", "price": "double"}
+        members = 1000 + 3 * morning if morning < FAULT else 959
+        made |= {
+            "reviewed": (review, reviewed(today), daily),
+            "baskets": (station, baskets(today, morning == FAULT), daily),
+            "overwritten": (
+                at | {"amount": "double"},
+                overwritten(today, 100 if morning == FAULT else 1),
+                daily,
+            ),
+            "by_month": (
+                {"at": "date", "revenue": "double"},
+                by_month(morning),
+                daily | {"period": "month", "ignore": "2024-01-01..2024-12-31"},
+            ),
+            "members": ({"id": "bigint"}, [(n,) for n in range(members)], {}),
+        }
+    return made
+
+
+@pytest.fixture(scope="module")
+def said(new_project):
+    """For each table, the sentences of each morning's failures, charted ones included."""
+    project, found = new_project(), {}
+    for morning in range(MORNINGS):
+        cases = Cases()
+        for name, (columns, rows, arguments) in tables(morning).items():
+            cases.table(name, columns, rows)
+            cases.check(name, name, "table_anomalies", **arguments)
+        now = START + timedelta(days=FIRST_MORNING + morning, hours=6)
+        run = cases.run(project, pillars_as_of=now)
+        for name in cases.tables:
+            findings = run[name].payload["findings"]
+            failing = [row["detail"] for row in findings if row["status"] == "fail"]
+            found.setdefault(name, []).append(failing)
+        assert project.pillars("ingest").code == 0
+    return found
+
+
+def test_rows_that_move_through_steps_are_quiet_until_a_column_is_no_longer_filled_in(said):
+    *quiet, due = said["orders"]
+    assert quiet[:-1] == [[]] * (MORNINGS - 2)
+    assert any("has carrier null in 100% of rows on 2024-04-17" in sentence for sentence in due)
+
+
+def test_an_update_time_shows_on_the_first_morning_that_rows_mature(said):
+    assert said["reviewed"] == [[]] * (FAULT + 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("baskets", "has no rows with"),
+        ("overwritten", "has a typical amount of 1,2"),
+        ("by_month", "a total revenue that is 5% lower"),
+        ("members", "5% fewer rows"),
+    ],
+)
+def test_a_table_is_quiet_until_the_morning_of_its_fault(said, name, words):
+    *before, [sentence] = said[name]
+    assert before == [[]] * FAULT
+    assert words in sentence
