@@ -1,0 +1,271 @@
+"""Masks what releases up to 0.3 stored, by today's rules. It is the one change ever made to facts.
+
+Marks are read from the project's manifest. Without one, a column is judged by its name alone.
+"""
+
+import json
+import re
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from hashlib import md5
+from typing import Any
+
+from pillars.dbt.artifacts.files import read_json
+from pillars.dbt.artifacts.private_places import MASK
+from pillars.dbt.artifacts.secrets import Scrubber
+from pillars.dbt.artifacts.values import mapping, strings
+from pillars.errors import PillarsError
+from pillars.history.key import ensure_key, stored_key
+from pillars.history.layout import FINDINGS, RESULTS
+from pillars.history.store import History
+from pillars.privacy import Privacy, privacy_of
+
+_MESSAGES = {"message", "error_message", "note", "acknowledged_note"}
+_ADDRESSES = {"run_url", "last_run_url"}
+_SENTENCES = {"detail", "headline", "summary", "failing_periods"}
+_SENTENCES |= {f"{pillar}_detail" for pillar in ("pipeline", "quality", "freshness")}
+_DOCUMENTS = {"bad_findings", "failing_rows", "incident", "baseline"}
+_MASKED = {*_MESSAGES, *_ADDRESSES, *_SENTENCES, *_DOCUMENTS, "partition_key"}
+# Only a sentence with one of these can hold a value, and most have none.
+_CLUES = ("[", " = ", "(expected ", "rror", "failed")
+_CHARACTERS_PER_STATEMENT = 200_000
+
+_GROUP = re.compile(r"(?<= \[).+?(?=\] )")
+_SEGMENT = re.compile(
+    r"\b(?:has|with|replace|holds?) (?P<column>(?:(?! with | holds? ).){1,100}?) = (?P<value>.+?)"
+    r"(?= in (?:only )?[\d.]+% of rows| (?:on|in|in the .{4,12} from) \d{4}-\d\d|\. Also|…|$)",
+    re.MULTILINE,
+)
+_MIX = re.compile(r"(?P<opening>mix of (?P<column>.+?) (?:on|in) .*?\d: )(?P<movers>.+)")
+_MOVER = re.compile(r".+?( is [\d.]+% \(expected [\d.]+%\)(?:, )?|…?$)")
+_PLAIN_DIGESTS = re.compile(r"#[\da-f]{6}|(?=.*[a-f])[\da-f]{12}")
+_VALUE_DIGEST = re.compile(r"\b[\da-f]{6}\b")
+_PROFILE_ENTRY = re.compile(r"(?<=,)([1-9]\d*) ([\da-f]{6})(?= )")
+
+
+def mask_stored(history: History) -> str | None:
+    """It can be killed and run again. Returns a warning where tables cannot be changed."""
+    if not history.can_delete:
+        return f"Older rows in {history.place} are not masked, as its tables cannot be changed."
+    masks, results = _Masks(history), history.relation(RESULTS)
+    # A check needs only its newest record. It measures its profiles again.
+    newest = history.rows(f"""
+        select baseline_key, max(run_at) as run_at from {results}
+        where baseline is not null and test_name = 'pillars.table_anomalies' group by 1""")
+    for row in newest:
+        history.execute(f"""
+            update {results} set baseline = null
+            where baseline_key = {history.literal(row["baseline_key"])} and baseline is not null
+                and run_at < {history.literal(row["run_at"])}""")
+    stored = [name.lower() for name in history.tables if name.lower().startswith("pillars_stored_")]
+    for table, columns in history.columns_of(*stored).items() if stored else ():
+        asset = "asset_id" if "asset_id" in columns else "null"
+        for column in sorted(columns & _MASKED):
+            _mask_column(history, masks, history.relation(table), column, asset)
+    return None
+
+
+def masked_memory(history: History, memory: dict[str, Any]) -> dict[str, Any]:
+    """The memory that format 2 kept with a state, as plain JSON."""
+    return dict(_Masks(history).document(memory, ""))
+
+
+def _mask_column(history: History, masks: "_Masks", table: str, column: str, asset: str) -> None:
+    literal = history.literal
+    clues = " or ".join(f"{column} like '%{clue}%'" for clue in _CLUES)
+    wanted = clues if column in _SENTENCES else f"{column} is not null"
+    changes: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for row in history.rows(
+        f"select distinct {asset} as asset_id, {column} as content from {table} where {wanted}"
+    ):
+        if (masked := masks.cell(column, row["content"], row["asset_id"] or "")) != row["content"]:
+            changes[row["asset_id"]][literal(row["content"])] = literal(masked)
+    for asset_id, pairs in changes.items():
+        of_asset = f"{asset} = {literal(asset_id)}" if asset_id else f"{asset} is null"
+        for batch in _batches(pairs):
+            cases = " ".join(f"when {old} then {pairs[old]}" for old in batch)
+            history.execute(
+                f"update {table} set {column} = case {column} {cases} end"
+                f" where {of_asset} and {column} in ({', '.join(batch)})"
+            )
+
+
+def _batches(texts: dict[str, str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    for text in texts:
+        batch.append(text)
+        if len(batch) >= 200 or sum(map(len, batch)) > _CHARACTERS_PER_STATEMENT:
+            yield batch
+            batch = []
+    yield from filter(None, [batch])
+
+
+class _Masks:
+    """Stored text names its table only in words, so `about` is any text that does."""
+
+    def __init__(self, history: History) -> None:
+        ensure_key(history)
+        self._key = (not history.options.is_apart and stored_key(history)) or secrets.token_hex(16)
+        self._scrub = Scrubber(history.options.variables)
+        manifest: dict[str, Any] = {}
+        with suppress(OSError, PillarsError):
+            manifest = read_json(history.options.target_folder / "manifest.json")
+        nodes = mapping(manifest.get("nodes")) | mapping(manifest.get("sources"))
+        self._tables: dict[str, dict[str, Privacy]] = defaultdict(dict)  # by word, and then by id
+        self._hiding: set[str] = set()  # the assets with a check by a private column
+        open_checks = []
+        for test in nodes.values():
+            generic = mapping(test.get("test_metadata"))
+            if generic.get("namespace") != "pillars":
+                continue
+            groups = strings(mapping(generic.get("kwargs")).get("partition_by"))
+            for asset_id in strings(test.get("attached_node") or test["depends_on"]["nodes"]):
+                node, privacy = mapping(nodes.get(asset_id)), privacy_of(asset_id, manifest)
+                for name in strings([node.get(key) for key in ("name", "alias", "identifier")]):
+                    self._tables[_words(name)[-1]].setdefault(asset_id, privacy)
+                if any(map(privacy.is_marked, groups)):
+                    self._hiding.add(asset_id)
+                elif groups:
+                    open_checks.append(test["name"])
+        self._open_groups = {
+            row["partition_key"]
+            for row in history.rows(f"""
+                select distinct partition_key from {history.relation(FINDINGS)}
+                where check_name in ({", ".join(map(history.literal, ["", *open_checks]))})""")
+        }
+        self._by_name = privacy_of("any", {"nodes": {"any": {}}})
+        self._may_name = cache(self._may_name_in)
+
+    def cell(self, column: str, content: str, about: str) -> str:
+        if column in ("partition_key", "partition"):
+            return self._group(content, about)
+        if column in _MESSAGES:
+            return self._scrub.message(content) or content
+        if column in _ADDRESSES:
+            return self._scrub(content) or content
+        if column in _DOCUMENTS:
+            with suppress(ValueError):
+                stored = json.loads(content)
+                masked = (self._record if column == "baseline" else self.document)(stored, about)
+                return content if masked == stored else json.dumps(masked)
+        if column == "failing_periods":
+            return "\n".join(self._failing_period(line, about) for line in content.split("\n"))
+        return self._sentence(content, about)
+
+    def document(self, value: Any, about: str) -> Any:
+        if isinstance(value, list):
+            return [self.document(item, about) for item in value]
+        if isinstance(value, str):
+            if value.count("|") >= 3 and "\n" not in value:  # a finding's kind, with its values
+                return self._kind(value, about)
+            return self._sentence(value, about) if " " in value else value
+        if not isinstance(value, dict):
+            return value
+        about = value.get("asset_id") or value.get("sentence") or about
+        masked: dict[str, Any] = {}
+        for key, inner in value.items():
+            if isinstance(inner, str) and key == "subject":
+                masked[key] = self._subject(inner, value.get("metric") or "", about)
+            elif isinstance(inner, str) and key == "failing_rows" and inner.startswith("select"):
+                masked[key] = self._scrub.message(inner) if self._hides(about) else inner
+            elif isinstance(inner, str) and key in {*_MASKED, "partition"}:
+                masked[key] = self.cell(key, inner, about)
+            else:
+                is_id = key.startswith(("source.", "model.", "seed.", "snapshot."))
+                masked[self.document(key, about)] = self.document(inner, key if is_id else about)
+        if masked.get("partition_key") != value.get("partition_key") and "relation" in value:
+            masked["partition_by"] = []  # its SQL would no longer find that group
+        return masked
+
+    def _record(self, value: Any, about: str, columns: Any = ()) -> Any:
+        """What `table_anomalies` leaves for its next run. 0.2 listed values, and 0.3 digests."""
+
+        def is_private(text: object) -> bool:
+            value = re.fullmatch(r"segment_pct:(.+):\w{6}|(.+?) = .*", str(text), re.DOTALL)
+            return bool(value and not self._may_name(value[1] or value[2], about))
+
+        def entry(match: re.Match[str]) -> str:
+            names = [name for name, _ in columns][int(match[1]) - 1 :]
+            is_named = names and self._may_name(names[0], about)
+            return match[0] if is_named else f"{match[1]} {self._keyed(match[2])}"
+
+        if isinstance(value, dict):
+            return {
+                key: self._record(inner, about, value.get("columns") or columns)
+                for key, inner in value.items()
+                if key != "profiles" and not is_private(key)
+            }
+        if isinstance(value, list):
+            kept = (item for item in value if not is_private(mapping(item).get("subject")))
+            return [self._record(item, about, columns) for item in kept]
+        return _PROFILE_ENTRY.sub(entry, value) if isinstance(value, str) else value
+
+    def _failing_period(self, line: str, about: str) -> str:
+        period, symptom, group, sentence = [*line.split("\t", 3), "", "", ""][:4]
+        masked = [period, symptom, self._group(group, about), self._sentence(sentence, about)]
+        return "\t".join(masked) if line.count("\t") >= 3 else line
+
+    def _kind(self, kind: str, about: str) -> str:
+        start, _, subject = kind.rpartition("|")
+        start, _, group = re.sub(r" \| ", "\0", start).rpartition("|")
+        group = self._group(group.replace("\0", " | "), about)
+        return f"{start}|{group}|{self._subject(subject, start, about)}"
+
+    def _sentence(self, text: str, about: str) -> str:
+        about = text if self._privacies(text) else about
+
+        def segment(match: re.Match[str]) -> str:
+            is_named = self._may_name(match["column"], about) or match["value"] in ("0", "-1")
+            return match[0] if is_named else match[0].removesuffix(match["value"]) + MASK
+
+        def mix(match: re.Match[str]) -> str:
+            if self._may_name(match["column"], about):
+                return match[0]
+            return match["opening"] + _MOVER.sub(rf"{MASK}\1", match["movers"])
+
+        text = _GROUP.sub(lambda group: self._group(group[0], about), text)
+        text = _MIX.sub(mix, _SEGMENT.sub(segment, text))
+        return self._scrub.message(text) or text if re.search(r"Error|failed:", text) else text
+
+    def _group(self, key: str, about: str) -> str:
+        """As the checks now label it, so that its incidents and acceptances go on."""
+        if not key or key in self._open_groups or re.fullmatch(r"#[\da-f]{12}", key):
+            return key
+        if _PLAIN_DIGESTS.fullmatch(key) or (self._hides(about) and re.fullmatch(r"\d{12}", key)):
+            halves = key.lstrip("#")[:6], key[-6:]
+        elif self._hides(about):
+            halves = _digest(key), _digest(f"{key}.")
+        else:
+            return key
+        return "#" + "".join(map(self._keyed, halves))
+
+    def _subject(self, subject: str, metric: str, about: str) -> str:
+        column = re.search(r"(?<=\().+(?=\))|(?<=segment_pct:).+?(?=:)", f"{subject} {metric}")
+        if column and self._may_name(column[0], about):
+            return subject
+        is_open = not column and not self._hides(about)
+        return subject if is_open else _VALUE_DIGEST.sub(lambda old: self._keyed(old[0]), subject)
+
+    def _keyed(self, digest: str) -> str:
+        return _digest(self._key + digest)
+
+    def _hides(self, about: str) -> bool:
+        return not self._hiding.isdisjoint(self._privacies(about))
+
+    def _may_name_in(self, column: str, about: str) -> bool:
+        privacies = self._privacies(about).values() or [self._by_name]
+        return all(privacy.may_name_values(column) for privacy in privacies)
+
+    def _privacies(self, about: str) -> dict[str, Privacy]:
+        return {k: v for word in _words(about) for k, v in self._tables.get(word, {}).items()}
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower()) or [""]
+
+
+def _digest(text: str) -> str:
+    return md5(text.encode(), usedforsecurity=False).hexdigest()[:6]
