@@ -49,7 +49,8 @@ def sla(rhythm: Rhythm, *, is_load_time: bool, is_date_type: bool, is_built: boo
         behind = max(behind - DAY, timedelta())
     if behind > HOUR:
         reason += f", and its newest row is {in_words(behind)} old"
-    return Deadline(max(pause, DAY) + behind + _SLACK, reason)
+    # Another day's last row may come a pause earlier than today's did.
+    return Deadline(behind + (DAY + max(pause, _SLACK) if pause < DAY else pause + _SLACK), reason)
 
 
 def due_after(rhythm: Rhythm, arrivals: Sequence[Arrival]) -> Deadline | None:

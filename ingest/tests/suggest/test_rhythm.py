@@ -77,6 +77,7 @@ def test_an_sla_covers_the_pauses_of_a_table_that_shows_its_arrivals():
 
 def test_an_sla_allows_for_how_far_behind_the_newest_event_is():
     assert sla(rhythm(ALL_DAY)) == "36 hours"
+    assert sla(rhythm([0, 6, 12, 18])) == "45 hours"
     assert sla(rhythm([0]), is_date_type=True) == "35 hours"
     assert sla(rhythm([0])) == "59 hours"  # a timestamp at midnight counts from the day's start
 

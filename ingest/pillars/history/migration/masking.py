@@ -25,8 +25,7 @@ from pillars.privacy import Privacy, privacy_of
 
 _MESSAGES = {"message", "error_message", "note", "acknowledged_note"}
 _ADDRESSES = {"run_url", "last_run_url"}
-_SENTENCES = {"detail", "headline", "summary", "failing_periods"}
-_SENTENCES |= {f"{pillar}_detail" for pillar in ("pipeline", "quality", "freshness")}
+_SENTENCES = {"detail", "headline", "failing_periods"}
 _DOCUMENTS = {"bad_findings", "failing_rows", "incident", "baseline"}
 _MASKED = {*_MESSAGES, *_ADDRESSES, *_SENTENCES, *_DOCUMENTS, "partition_key"}
 # Only a sentence with one of these can hold a value, and most have none.
