@@ -36,7 +36,8 @@ class Planner:
         self._calendar = calendar
         self._assets = {asset.id: asset for asset in assets}
         self._sides: dict[Asset, Side] = {}
-        self._watched = {asset for asset in assets if TABLE_ANOMALIES in asset.suggestible_tests}
+        watchers = {TABLE_ANOMALIES, RECONCILES}
+        self._watched = {asset for asset in assets if watchers & {*asset.suggestible_tests}}
         self._due: dict[str, Deadline] = {}  # by a load time, which tables downstream may lack
 
     def plan(self, asset: Asset) -> Plan:
