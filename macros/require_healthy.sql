@@ -6,7 +6,7 @@
     {% set known = pillars._gate_states() %}
     {% set states = [fail_on] if fail_on is string else fail_on %}
     {% if fail_on is none %}
-        {% set states = known.default | reject("in", ["overdue", "skipped"]) | list %}
+        {% set states = ["blocked", "stale", "errored", "expired"] %}
     {% endif %}
     {% if relation is string or not relation.identifier %}
         {% do exceptions.raise_compiler_error("require_healthy takes one ref() or source().") %}

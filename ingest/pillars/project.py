@@ -139,6 +139,12 @@ class Project:
 
         return incident_table(self.options)
 
+    def bad_periods(self, *selectors: str) -> "agate.Table":
+        """The rows of pillars_bad_periods: the days of these assets, or of all, not to rely on."""
+        from pillars.status.tables import bad_period_table
+
+        return bad_period_table(self.options, selectors)
+
     def why(self, *selectors: str, show_values: bool = True) -> "list[Cause]":
         """What history and the tables say about these assets' open incidents, or about all."""
         from pillars.why.causes import find_causes

@@ -7,15 +7,18 @@ shop.morning(1, {volume: counts(1, {0: 500})})   # yesterday's load had half of 
 assert shop.contract(feed) == "warning"
 """
 
+import shlex
 from datetime import timedelta
 
 import duckdb
+from typer.testing import CliRunner
 
 from harness.artifacts import Artifacts, finding, findings
 from pillars import Project
 from pillars.alerts import ledger
 from pillars.alerts.delivery import EVERYTHING, read_situation
 from pillars.alerts.plan import plan_route
+from pillars.cli.app import app
 from pillars.history import layout, open_state
 from pillars.text.clock import now
 
@@ -51,7 +54,18 @@ class Mornings(Artifacts):
         super().__init__(folder / "runs")
         self.file = folder / "history.duckdb"
         # The mornings are weeks ago, and no story is about what the clock has done since.
-        self.pillars = Project(history_file=self.file, vars={"pillars_max_check_age": "99 years"})
+        self.pillars = self.at(None)
+
+    def at(self, time):
+        """The commands, with the views' clock at this time."""
+        variables = {"pillars_max_check_age": "99 years"} | (
+            {"pillars_as_of": time} if time else {}
+        )
+        return Project(history_file=self.file, vars=variables)
+
+    def paste(self, command):
+        done = CliRunner().invoke(app, shlex.split(command)[1:])
+        assert done.exit_code == 0, done.output or done.exception
 
     def model(self, name, *parents, owner=None, **options):
         """With a test that passes unless a story says otherwise."""

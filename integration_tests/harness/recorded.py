@@ -33,7 +33,7 @@ class Release:
     """An earlier release's package and command, unpacked."""
 
     def __init__(self, version, folder):
-        self.folder = folder
+        self.version, self.folder = version, folder
         with tarfile.open(RECORDED / f"release-{version}.tar.xz") as archive:
             archive.extractall(folder, filter="data")
 

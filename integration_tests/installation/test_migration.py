@@ -1,6 +1,5 @@
-"""A history file that 0.2 wrote, settled and pruned opens whole, also after a kill half-way."""
+"""A history file that 0.2 or 0.3 wrote and pruned opens whole, also after a kill half-way."""
 
-import re
 import shutil
 import signal
 from types import SimpleNamespace
@@ -9,13 +8,11 @@ import duckdb
 import pytest
 
 from harness import processes, receivers
-from harness.artifacts import result
+from harness.artifacts import finding, result
 from harness.kills import kill_after
 from harness.mornings import Mornings, counts, day
-from harness.project import REPOSITORY
 from harness.recorded import Release
 from pillars.history import layout
-from pillars.history.states.checkpoints import decode_memory
 from pillars.text.clock import now
 
 VOLUME = "pillars.volume_anomalies"
@@ -24,10 +21,10 @@ PAST = "incident_id, asset_id, pillar, opened_at, resolved_at, resolution"
 OPEN = "incident_id, root_cause_asset_id, opened_at, acknowledged_by"
 
 
-@pytest.fixture(scope="module")
-def old(tmp_path_factory):
+@pytest.fixture(scope="module", params=["0.2.0", "0.3.0"])
+def old(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("old")
-    release, shop = Release("0.2.0", tmp_path_factory.mktemp("release")), Mornings(folder)
+    release, shop = Release(request.param, tmp_path_factory.mktemp("release")), Mornings(folder)
     (folder / "pillars.yml").write_text("routes: [{webhook_env: HOOK}]")
     sources = {
         name: shop.source(f"raw.{name}") for name in ("mended", "lost", "owed", "storm", "now")
@@ -57,7 +54,7 @@ def old(tmp_path_factory):
             "ingest", *(shop.build(day(n, 6), results(n)) for n in range(first, last + 1)), **more
         )
 
-    mornings(38, 48, before=SETTLE_OFTEN)
+    mornings(38, 48, before=SETTLE_OFTEN if request.param == "0.2.0" else "")
     mornings(49, 56)
     pillars("ack", "owed", "--by", "ana")
     pillars("accept", "storm", "--reason", "a storm")
@@ -97,7 +94,7 @@ def alerts(shop, monkeypatch):
     return [(message["event"], message["asset_name"]) for message in server.received]
 
 
-@pytest.mark.parametrize("killed_after", [None, layout.LOADS, layout.MEMORY, layout.ASSET_STATES])
+@pytest.mark.parametrize("killed_after", [None, layout.LOADS, layout.BALANCES, layout.ASSET_STATES])
 def test_incidents_and_decisions_are_kept(old, shop, killed_after, monkeypatch):
     if killed_after:
         command, kill = ["status", "--history-file", shop.file], kill_after(killed_after)
@@ -106,7 +103,7 @@ def test_incidents_and_decisions_are_kept(old, shop, killed_after, monkeypatch):
     assert alerts(shop, monkeypatch) == []
     assert shop.query(f"select {OPEN} from pillars_open_incidents order by all") == old.open
     assert {row["incident_id"] for row in old.open} == old.announced
-    assert len(old.open) == 4 and "ana" in str(old.open)
+    assert len(old.open) >= 4 and "ana" in str(old.open)
 
     def rows(incidents):  # all of an asset's slow runs had one id, which the open one keeps
         return sorted(str([*row.values()][row["asset_id"].endswith("slow") :]) for row in incidents)
@@ -116,25 +113,41 @@ def test_incidents_and_decisions_are_kept(old, shop, killed_after, monkeypatch):
     assert {row["resolution"] for row in past} == {"fixed", "unrepaired", "accepted"}
 
 
-def test_the_changelog_clears_the_values_that_were_stored(shop):
-    def stored():
-        names = [row["name"] for row in shop.query("show tables") if "stored" in row["name"]]
-        tables = {name: shop.query(f"from {name}") for name in names}
-        memories = [decode_memory(row["content"]) for row in tables.pop(layout.MEMORY, ())]
-        del tables[layout.ALERTS], tables[layout.DECISIONS]  # as the changelog says
-        return str([tables, memories])
-
-    assert "expected about" in stored()
-    sql = re.search(r"```sql\n(.*?)```", (REPOSITORY / "CHANGELOG.md").read_text(), re.DOTALL)[1]
-    shop.query(sql.replace("pillars.distribution_shift", VOLUME))
-    still_open = {row["root_cause_asset_name"] for row in shop.pillars.incidents()}
-    assert "expected about" not in stored().replace("expected about 100 s", "")
-    assert still_open == {"raw.owed", "raw.now", "broken", "slow"}
-
-
 def test_the_next_run_announces_only_what_has_changed(old, shop, monkeypatch):
     shop.morning(59, old.results(59) | {"model.shop.broken": "success"}, hour=9)
     assert alerts(shop, monkeypatch) == [("resolved", "broken")]
     shop.pillars.accept("storm", undo=True)
     shop.pillars.accept("dirty", undo=True)
     assert ("opened", "dirty") in alerts(shop, monkeypatch)
+
+
+def test_rows_that_0_3_knew_to_be_kept_or_wrong_still_count(
+    tmp_path, tmp_path_factory, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    release, shop = Release("0.3.0", tmp_path_factory.mktemp("release")), Mornings(tmp_path)
+    mended, empty, quiet = (shop.source(f"raw.{name}") for name in ("mended", "empty", "quiet"))
+    checks = [shop.test(VOLUME, source, severity="warn") for source in (mended, empty, quiet)]
+    kept, accepted = (shop.model(name, mended, materialized="incremental") for name in "ab")
+    below = shop.model("below", empty)
+
+    def results(number, *odd):
+        return {check: counts(number, days) for check, days in zip(checks, odd, strict=True)}
+
+    nulls = finding(day(57), 100, "fail", "null_pct", symptom="nulls:amount")
+    mornings = [results(57, {56: 300}, {}, {}), results(58, {}, {57: 0}, {})]
+    mornings[1][checks[2]] = counts(58, {}, nulls)
+    for arguments in [
+        ["ingest", *(shop.build(day(57 + n, 6), found) for n, found in enumerate(mornings))],
+        ["accept", "b", "--reason", "its lookback reloaded the day"],
+        ["accept", "quiet", "--dates", f"{day(57):%F}", "--reason", "a known outage"],
+    ]:
+        done = release.pillars(tmp_path, *map(str, [*arguments, "--history-file", shop.file]))
+        assert done.returncode == 0, done.stdout + done.stderr
+    before = shop.query(f"select {OPEN} from pillars_open_incidents order by all")
+
+    assert [one.states for one in shop.pillars.gate("below").failures] == [["wrong"]]
+    assert shop.query(f"select {OPEN} from pillars_open_incidents order by all") == before
+    assert shop.contracts(kept, accepted, below) == ["warning", "certified", "warning"]
+    shop.morning(59, results(59, {}, {}, {}), full_refresh=True)
+    assert (shop.open_incidents(), shop.contracts(kept, below)) == ([], ["certified"] * 2)

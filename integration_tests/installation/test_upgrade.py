@@ -71,7 +71,7 @@ def _accepts(values):
     return {"accepted_values": {"arguments": {"values": values}}}
 
 
-@pytest.fixture(scope="module", params=["0.1.0", "0.2.0"])
+@pytest.fixture(scope="module", params=["0.1.0", "0.2.0", "0.3.0"])
 def release(request, tmp_path_factory):
     return Release(request.param, tmp_path_factory.mktemp("release"))
 
@@ -111,14 +111,15 @@ def shop(new_project, release):
         yield shop
 
 
-def test_the_new_command_works_before_the_package_is_upgraded(shop):
-    assert (shop.too_early.code, "an earlier release" in shop.too_early.stderr) == (0, True)
+def test_the_new_command_works_before_the_package_is_upgraded(shop, release):
+    has_left_views = "an earlier release" in shop.too_early.stderr
+    assert (shop.too_early.code, has_left_views) == (0, release.version < "0.3")
 
 
 def test_the_old_command_refuses_the_new_format(shop):
     for command in ("status", "ingest"):
         done = shop.release.pillars(shop.project.folder, command)
-        assert (done.returncode, "has format 2" in done.stderr) == (2, True), done.stderr
+        assert (done.returncode, "has format 3" in done.stderr) == (2, True), done.stderr
 
 
 @pytest.mark.only(

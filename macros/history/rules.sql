@@ -45,7 +45,16 @@
 
 {# The words of `pillars gate --fail-on`. pillars_asset_status says which apply to an asset. #}
 {% macro _gate_states() %}
-    {% set default = ["blocked", "stale", "overdue", "skipped", "errored", "expired"] %}
+    {% set default = [
+        "blocked",
+        "stale",
+        "overdue",
+        "skipped",
+        "errored",
+        "expired",
+        "wrong",
+        "interrupted",
+    ] %}
     {% set others = ["warning", "unknown", "degraded", "delayed", "suspended", "uncertified"] %}
     {{ return({"default": default, "all": default + others}) }}
 {% endmacro %}

@@ -31,15 +31,7 @@
         stored.measured, recorded_at=rows[0][1] | float, changes=1, symptom="changed_past"
     ) %}
     {% set standing = stored.get("standing") %}
-    {% set decisions = standing and pillars._history_relation("pillars_stored_decisions") %}
-    {% set acceptances %}
-        select count(*) as acceptances from {{ decisions }}
-        where kind = 'accept' and check_id = {{ pillars._text(rows[0][2]) }}
-            and failing_periods like {{ pillars._text("%\t" ~ (standing or past).symptom ~ "\t%") }}
-            and {{ spec.sql.epoch.format("decided_at") }} >= {{ (standing or past).recorded_at | float }}
-            and decision_id not in (select decision_id from {{ decisions }} where kind = 'undo')
-    {% endset %}
-    {% if decisions and pillars._query(acceptances)[0][0] %}
+    {% if standing and standing.symptom in pillars._accepted_symptoms(rows[0][2]) %}
         {# The accepted symptom no longer counts, so a further change needs another. #}
         {% set changes = standing.changes | int + 1 %}
         {% do past.update({"changes": changes, "symptom": "changed_past:" ~ changes}) %}
@@ -94,6 +86,23 @@
         {% do after.update({key: levels | sum / levels | length}) %}
     {% endfor %}
     {{ return({"before": record.levels, "after": after, "rows": rows, "rows_now": rows + 2}) }}
+{% endmacro %}
+
+{# Those of a check's present findings that were accepted, or that state found to be expected. #}
+{% macro _accepted_symptoms(check_id) %}
+    {% set states = pillars._history_relation("pillars_stored_check_states") %}
+    {% set columns = adapter.get_columns_in_relation(states) if states else [] %}
+    {% if "accepted_symptoms" not in columns | map(attribute="name") | map("lower") | list %}
+        {{ return([]) }}
+    {% endif %}
+    {% set newest %}
+        select accepted_symptoms from {{ states }}
+        where check_id = {{ pillars._text(check_id) }}
+        order by state_id desc
+        limit 1
+    {% endset %}
+    {% set rows = pillars._query(newest) %}
+    {{ return((rows[0][0] or "").split("\n") if rows | length else []) }}
 {% endmacro %}
 
 {% macro _next_baseline(spec, record, compared, baseline={}) %}

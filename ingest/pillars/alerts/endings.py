@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from pillars.alerts.situation import Situation
 from pillars.alerts.subjects import Subject
-from pillars.state.incidents import LEAST_REPAIRED_FIRST
+from pillars.state.model import Resolution
+from pillars.status.assets import PILLAR_STATES
 
 
 class Ending(NamedTuple):
@@ -23,13 +24,22 @@ def ending_of(subjects: tuple[Subject, ...], situation: Situation) -> Ending | N
             row = situation.endings().get(row["merged_into"])
         if row:
             endings.append(Ending(row["resolution"], row["unrepaired_periods"]))
+    if not endings and any(_is_in_doubt(subject, situation) for subject in subjects):
+        return None
     endings = endings or [_without_a_row(subject, situation) for subject in subjects]
     return min(
         # Of many tables that were overdue together, one may have been removed.
         [ending for ending in endings if ending.resolution != "removed"] or endings,
-        key=lambda ending: LEAST_REPAIRED_FIRST.index(ending.resolution),
+        key=lambda ending: list(Resolution).index(Resolution(ending.resolution)),
         default=Ending("fixed"),
     )
+
+
+def _is_in_doubt(subject: Subject, situation: Situation) -> bool:
+    """Where history does not say how an incident ended, only evidence shows a recovery."""
+    asset = situation.assets.get(subject.asset_id)
+    is_well = not asset or asset[PILLAR_STATES[subject.pillar]] in ("healthy", "passed", "fresh")
+    return not is_well and subject.incident_id not in situation.accepted()
 
 
 def _without_a_row(subject: Subject, situation: Situation) -> Ending:

@@ -149,6 +149,7 @@ def announcement(
         "affected_exposures": sorted({name for i in incidents for name in exposures_of(i)}),
         "rerun_selection": sorted({to for i in incidents for to in items(i["rerun_selection"])}),
         "needs_full_refresh": bool(first["needs_full_refresh"]),
+        "dbt_options": first.get("dbt_options", []),
         "commands": suggested_commands(first) if len(incidents) == 1 else {},
         "acknowledged_at": _iso(first["acknowledged_at"]),
         "acknowledged_by": first["acknowledged_by"],
@@ -206,7 +207,16 @@ def _and_others(name: str, others: int) -> str:
 
 def _rerun(facts: Row) -> str:
     refresh = ["--full-refresh"] * facts["needs_full_refresh"]
-    return shlex.join(["dbt", "build", "--select", *facts["rerun_selection"], *refresh])
+    return shlex.join(
+        [
+            "dbt",
+            "build",
+            *facts.get("dbt_options", ()),
+            "--select",
+            *facts["rerun_selection"],
+            *refresh,
+        ]
+    )
 
 
 def _root_of(incident: Row) -> dict[str, Any]:

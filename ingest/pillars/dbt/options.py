@@ -56,6 +56,19 @@ class DbtOptions:
         """Whether history is kept apart from the warehouse, and so needs no project."""
         return bool(self.history_file or self.history_target)
 
+    def as_arguments(self, for_dbt: bool = False) -> list[str]:
+        """The options with which a printed command reaches this project, target and history."""
+        names = ["project_dir", "profiles_dir", "profile"]
+        given = {n: getattr(self, n) for n in names if str(getattr(self, n)) != dbt_variable(n)}
+        if self.project_dir and self.project_dir.expanduser().resolve() == Path.cwd():
+            given["project_dir"] = None
+        # Whoever pastes it has a profile of their own, whose default is seldom production.
+        given["target"] = self.target or self.default_target(self.profile, among_several=True)
+        for name in () if for_dbt else ("history_schema", *APART_VARIABLES):
+            given[name] = getattr(self, name)
+        pairs = ((f"--{name.replace('_', '-')}", value) for name, value in given.items() if value)
+        return [str(word) for pair in pairs for word in pair]
+
     @property
     def has_project(self) -> bool:
         return (self.project_folder / "dbt_project.yml").is_file()
@@ -114,12 +127,13 @@ class DbtOptions:
     def target_folder(self) -> Path:
         return self.project_folder / (self.target_path or self.setting("target-path", "target"))
 
-    def default_target(self, profile: str | None) -> str | None:
+    def default_target(self, profile: str | None, among_several: bool = False) -> str | None:
         """From profiles.yml as it is written. None if that takes Jinja, or cannot be read."""
         with suppress(PillarsError, KeyError, TypeError):
             profiles = _read_yaml(self.profiles_folder / "profiles.yml")
-            target = str(profiles[profile or self.settings["profile"]]["target"])
-            return None if "{" in target else target
+            own = profiles[profile or self.settings["profile"]]
+            target = str(own["target"])
+            return None if "{" in target or (among_several and len(own["outputs"]) < 2) else target
         return None
 
     def log_file(self, log_path: str | None = None) -> Path:

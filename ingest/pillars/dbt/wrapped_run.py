@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from pillars.dbt.artifacts.discovery import FILE_NAMES
-from pillars.dbt.artifacts.runs import WATCHED_COMMANDS, Run, crashed_run
+from pillars.dbt.artifacts.runs import WATCHED_COMMANDS, Run, crashed_run, selection_of
 from pillars.dbt.artifacts.values import mapping
 from pillars.dbt.command_line import CommandLine, parse_command_line
 from pillars.dbt.log import Log, cause_of_crash
@@ -122,7 +122,9 @@ class WrappedDbt:
             return None
         started_at = from_epoch(self._started)
         variables = self.options.variables
-        return crashed_run(command, self._cause(), variables, started_at, self._finished_at)
+        crash = crashed_run(command, self._cause(), variables, started_at, self._finished_at)
+        crash.marker["selection"] = selection_of(self._line.given) if self._line.command else None
+        return crash
 
     def _cause(self) -> str:
         if self._status < 0:

@@ -36,10 +36,10 @@ from pillars.history.belonging import Belonging, ForeignArtifactError, check_dat
 from pillars.history.key import ensure_key
 from pillars.history.loading import Load, store
 from pillars.history.markers import already_stored
-from pillars.history.migration import drop_leftovers
+from pillars.history.migration import drop_leftovers, migrate_if_due
 from pillars.history.missed_runs import missed
 from pillars.history.node_changes import stored_nodes
-from pillars.history.states.updating import State, migrate_if_due
+from pillars.history.states.updating import State
 from pillars.history.variables import Remembered
 from pillars.history.writers.trino import unfit_catalog
 from pillars.progress import Progress
@@ -300,6 +300,8 @@ class Ingestion:
         for result in run.results:
             if code := codes.get(result["node_id"]):
                 result["checksum"] = code.get("SQL") or code.get("file") or None
+                forced = manifest and manifest.full_refreshes.get(result["node_id"])
+                result["is_full_refresh"] = result["is_full_refresh"] if forced is None else forced
                 result["code"] = json.dumps(code, separators=(",", ":"))
         run.marker["manifest_generated_at"] = manifest and manifest.artifact.generated_at
         self._add_run(str(artifact.path), run)

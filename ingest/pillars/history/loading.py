@@ -5,7 +5,7 @@ loads there are, each table is written once.
 """
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pillars.dbt.artifacts.manifest import Manifest
 from pillars.dbt.artifacts.runs import Run
@@ -18,6 +18,8 @@ from pillars.history.store import History
 from pillars.text.clock import now
 
 Load = Manifest | Run
+
+_MOST_SKEW = timedelta(minutes=15)
 
 
 def _key_of(load: Load) -> Key:
@@ -39,6 +41,7 @@ def store(history: History, loads: Sequence[Load], project_name: str) -> list[Lo
             (load for load in new.values() if isinstance(load, Run)),
             key=lambda run: run.marker["finished_at"],
         )
+        _correct_clocks(runs, newest_run)
         manifests = [load for load in new.values() if isinstance(load, Manifest)]
         out_of_order = bool(
             newest_run and any(run.marker["started_at"] < newest_run for run in runs)
@@ -62,12 +65,30 @@ def store(history: History, loads: Sequence[Load], project_name: str) -> list[Lo
     return [load for key, load in new.items() if key not in known]
 
 
+def _correct_clocks(runs: list[Run], newest_run: datetime | None) -> None:
+    """A runner whose clock is fast must not hide the runs that really follow it.
+
+    A run that ends in the future is counted as ending now. Where the newest stored run lies in the
+    future, its runner stored it too, and a run that has just ended is counted after it.
+    """
+    at, markers = now(), [run.marker for run in runs]
+    early = [marker for marker in markers if marker["finished_at"] > at]
+    shift = at - early[-1]["finished_at"] if early else timedelta()
+    if newest_run and newest_run > at:
+        early = [marker for marker in markers if marker["finished_at"] > at - _MOST_SKEW]
+        starts = (marker["started_at"] for marker in early)
+        shift = max(newest_run - min(starts, default=at) + timedelta(seconds=1), timedelta())
+    for marker in early:
+        marker["ordered_at"] = marker["finished_at"] + shift
+
+
 def _newest(history: History) -> tuple[datetime | None, datetime | None]:
     """When the newest stored manifest was written, and when the newest stored run ended."""
     (stored,) = history.rows(f"""
         select
             max(case when kind = 'manifest' then manifest_generated_at end) as manifest,
-            max(case when kind in ('run_results', 'sources') then finished_at end) as run
+            max(case when kind in ('run_results', 'sources')
+                then coalesce(ordered_at, finished_at) end) as run
         from {history.relation(layout.LOADS)}
         where load_id in ({counted_loads(history)})""")
     return stored["manifest"], stored["run"]

@@ -13,7 +13,8 @@ from pillars.history import layout
 from pillars.history.layout import LOG_COPY
 from pillars.history.store import History, Row
 from pillars.history.writers import open_writer
-from pillars.state.run_log import MOST_ROWS
+
+MOST_ROWS = 5000  # that are read of each pipeline at a time, the newest
 
 
 def copy_run_log(history: History, path: list[str]) -> str | None:

@@ -1,7 +1,7 @@
 """Copies a history file into the warehouse, with appends alone.
 
-Each attempt gives its loads and states ids of its own, so what a killed one left has no marker and
-never counts. Two more markers, `move` and `moved`, stand before and after all the rest.
+Only facts are copied. Each attempt gives its loads ids of its own, so what a killed one left has no
+marker and never counts. Two more markers, `move` and `moved`, stand before and after all the rest.
 """
 
 import shutil
@@ -16,15 +16,22 @@ from pillars.dbt.connection import connect_to_file, load_history_profile
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history import layout
-from pillars.history.layout import ALERTS, DECISIONS, LOADS, SETUP, STATES
+from pillars.history.layout import (
+    ALERTS,
+    DECISIONS,
+    INCIDENT_IDS,
+    LOADS,
+    LOGGED_RUNS,
+    SETUP,
+    STATES,
+    VARIABLES,
+)
 from pillars.history.markers import counted_markers, note
 from pillars.history.opening import current_state, open_history
-from pillars.history.states.checkpoints import counted_states
 from pillars.history.store import History, Row
 from pillars.text.clock import now
 
 _ROWS_AT_ONCE = 5_000
-_IDS = ("load_id", "state_id", "parent_id")
 
 
 @dataclass(frozen=True)
@@ -75,34 +82,31 @@ def _copy_all(source: History, warehouse: History, environment: str) -> int:
         note(warehouse, "move", environment)
     attempt = f"-{now():%Y%m%d%H%M%S%f}"
     is_done = (environment, "moved") in known
-    # Afterwards the warehouse has a state of its own, and takes only the file's newer facts.
-    if not is_done:
-        states = source.rows(f"select * from {counted_states(source)}")
-        _copy_marked(source, warehouse, STATES, "state_id", states, attempt)
     loads = source.rows(f"select * from {counted_markers(source)}")
     loads = [row for row in loads if (row["invocation_id"], row["kind"]) not in known]
-    for table in (ALERTS, DECISIONS):
+    # Afterwards the warehouse has runs of its own, which the file's balance would leave out.
+    loads = [row for row in loads if not (is_done and row["kind"] == "balance")]
+    for table in (ALERTS, DECISIONS, INCIDENT_IDS, LOGGED_RUNS, VARIABLES):
         _copy_missing(source, warehouse, table)
-    _copy_marked(source, warehouse, LOADS, "load_id", loads, attempt)
+    _copy_loads(source, warehouse, loads, attempt)
     if not is_done:
         note(warehouse, "moved", environment)
     return sum(row["kind"] in ("run_results", "sources") for row in loads)
 
 
-def _copy_marked(
-    source: History, warehouse: History, markers: str, key: str, rows: Sequence[Row], attempt: str
-) -> None:
-    """The rows of every table that has this key, and then their markers."""
-    wanted = {row[key] for row in rows}
+def _copy_loads(source: History, warehouse: History, markers: Sequence[Row], attempt: str) -> None:
+    """Their rows in every table, and then their markers."""
+    wanted = {row["load_id"] for row in markers}
     for table, definition in layout.tables().items():
-        if key in definition.columns and table != markers:
+        if "load_id" in definition.columns and table != LOADS:
             relation = source.relation(table)
-            sizes = source.rows(f"select {key}, count(*) as size from {relation} group by 1")
-            for ids in _batches({row[key]: row["size"] for row in sizes if row[key] in wanted}):
+            rows = source.rows(f"select load_id, count(*) as size from {relation} group by 1")
+            sizes = {row["load_id"]: row["size"] for row in rows if row["load_id"] in wanted}
+            for ids in _batches(sizes):
                 listed = ", ".join(map(source.literal, ids))
-                batch = source.rows(f"select * from {relation} where {key} in ({listed})")
+                batch = source.rows(f"select * from {relation} where load_id in ({listed})")
                 warehouse.append(table, [_renamed(row, table, attempt) for row in batch])
-    warehouse.append(markers, [_renamed(row, markers, attempt) for row in rows])
+    warehouse.append(LOADS, [_renamed(row, LOADS, attempt) for row in markers])
 
 
 def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
@@ -119,7 +123,7 @@ def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
 
 def _renamed(row: Row, table: str, attempt: str) -> Row:
     return {
-        name: value + attempt if name in _IDS else value
+        name: value + attempt if name == "load_id" else value
         for name, value in row.items()
         if value is not None and name in layout.tables()[table].columns
     }

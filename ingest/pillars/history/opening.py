@@ -9,8 +9,8 @@ from pillars.dbt.connection import connect_to_file, load_history_profile
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history.location import Location, in_target, locate
-from pillars.history.migration import drop_leftovers
-from pillars.history.states.updating import State, migrate_if_due
+from pillars.history.migration import drop_leftovers, migrate_if_due
+from pillars.history.states.updating import State
 from pillars.history.store import History
 from pillars.history.writers import WRITERS, open_writer
 from pillars.text.terminal import one_line

@@ -1,4 +1,4 @@
-"""Deletes old history, and keeps what a check's next run needs. State remembers the rest."""
+"""Deletes old history, and keeps what a check's next run needs. The balance sums up the rest."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -6,12 +6,11 @@ from datetime import datetime, timedelta
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history.layout import (
-    ASSET_STATES,
-    CHECK_STATES,
+    BALANCES,
     FINDINGS,
     INCIDENTS,
     LOADS,
-    MEMORY,
+    LOGGED_RUNS,
     NODES,
     ODD_RUNS,
     REBUILDS,
@@ -19,7 +18,9 @@ from pillars.history.layout import (
 )
 from pillars.history.markers import LOAD_ID_TIME, counted_loads
 from pillars.history.opening import current_state, open_history
-from pillars.history.states.checkpoints import counted_states
+from pillars.history.states.balance import newest_balance
+from pillars.history.states.checkpoints import OWN_TABLES, counted_states
+from pillars.history.states.run_log import OVERLAP
 from pillars.history.states.updating import State
 from pillars.history.store import History
 from pillars.text.clock import now
@@ -56,9 +57,8 @@ def prune(options: DbtOptions, keep: str, dry_run: bool) -> Pruned:
                 "pruned: keep history in Delta or Iceberg tables, or in a file."
             )
         if not dry_run:
-            state.make_base(cutoff)
+            state.strike_balance(cutoff)
         counts = _delete(history, cutoff, dry_run)
-        State(history).update()
         if not dry_run:
             _delete_old_state(history, cutoff)
     return Pruned(cutoff, *(counts[table] for table in (RESULTS, FINDINGS, NODES, LOADS)))
@@ -67,31 +67,35 @@ def prune(options: DbtOptions, keep: str, dry_run: bool) -> Pruned:
 def _delete(history: History, cutoff: datetime, dry_run: bool) -> dict[str, int]:
     """Returns the number of rows that each table loses.
 
-    Markers go last, so without a transaction a killed prune is completed by the next.
+    Nothing needs these rows, so they are found without the lock, which is held only to delete.
+    Markers go last, and a killed prune is completed by the next.
     """
     counts, in_use = {}, set()
-    with history.exclusively():
-        counted = {row["load_id"] for row in history.rows(counted_loads(history))}
-        for table, (key, old) in _old_rows(history, history.literal(cutoff)).items():
-            totals, doomed = (_by_load(history, rows) for rows in (history.relation(table), old))
-            doomed |= {load: totals[load] for load in _abandoned(totals.keys() - counted)}
-            whole = {load for load in doomed if doomed[load] == totals[load]}
-            counts[table] = sum(doomed.values())
-            in_use |= totals.keys() - whole
-            if not dry_run:
-                history.delete(table, "load_id", whole)
-            if not dry_run and doomed.keys() - whole:
-                rows = history.rows(f"select distinct {key} as row_key from {old}")
+    counted = {row["load_id"] for row in history.rows(counted_loads(history))}
+    for table, (key, old) in _old_rows(history, history.literal(cutoff)).items():
+        totals, doomed = (_by_load(history, rows) for rows in (history.relation(table), old))
+        doomed |= {load: totals[load] for load in _abandoned(totals.keys() - counted)}
+        whole = {load for load in doomed if doomed[load] == totals.get(load)}
+        counts[table] = sum(doomed.values())
+        in_use |= totals.keys() - whole
+        if dry_run:
+            continue
+        with history.exclusively():
+            history.delete(table, "load_id", whole)
+        if doomed.keys() - whole:
+            rows = history.rows(f"select distinct {key} as row_key from {old}")
+            with history.exclusively():
                 history.delete(table, key, (row["row_key"] for row in rows))
-        markers = _emptied_markers(history, cutoff, in_use)
-        if not dry_run:
+    markers = _emptied_markers(history, cutoff, in_use)
+    if not dry_run:
+        with history.exclusively():
             history.delete(LOADS, "load_id", markers)
     return counts | {LOADS: len(markers)}
 
 
 def _old_rows(history: History, cutoff: str) -> dict[str, tuple[str, str]]:
     """By table: what tells its rows apart, and for FROM those that are no longer needed."""
-    counted = counted_loads(history)
+    counted, balance = counted_loads(history), newest_balance(history)
     # Each node's last result, and the last with which a check will compare its next run.
     recent = f"""(
         select * from (
@@ -122,6 +126,7 @@ def _old_rows(history: History, cutoff: str) -> dict[str, tuple[str, str]]:
             ) as newer on newer.node_id = stored.node_id
             where defined_at < replaced_at""",
         REBUILDS: f"where rebuilt_at < {cutoff}",
+        BALANCES: f"where load_id < {history.literal(balance['load_id'] if balance else '')}",
     }
     as_text = f"cast({{}} as {history.writer.dialect['string']})".format
     keys = {
@@ -129,6 +134,7 @@ def _old_rows(history: History, cutoff: str) -> dict[str, tuple[str, str]]:
         FINDINGS: f"coalesce(check_id, '') || {as_text('period_start')}",
         NODES: f"node_id || {as_text('defined_at')}",
         REBUILDS: f"asset_id || {as_text('rebuilt_at')}",
+        BALANCES: "kind",
     }
     return {
         table: (
@@ -151,14 +157,23 @@ def _abandoned(uncounted: set[str]) -> set[str]:
 
 def _delete_old_state(history: History, cutoff: datetime) -> None:
     """Also what was worked out again since, and what a killed command left."""
-    old = {
-        INCIDENTS: f"is_final and resolved_at < {history.literal(cutoff)}",
-        ODD_RUNS: f"run_at < {history.literal(cutoff)}",
-    }
+    before = history.literal(cutoff)
+    # A pipeline's last rows say how far the run log has been read.
+    busy = history.rows(f"""
+        select asset_id from {history.relation(LOGGED_RUNS)}
+        group by asset_id having max(run_at) > {history.literal(cutoff + OVERLAP)}""")
+    state = State(history)
+    state.update()
     with history.exclusively():
-        for table, condition in old.items():
+        ids = (row["asset_id"] for row in busy)
+        history.delete(LOGGED_RUNS, "asset_id", ids, f"effective_at < {before}")
+        for table, condition in {
+            INCIDENTS: f"is_final and resolved_at < {before}",
+            ODD_RUNS: f"run_at < {before}",
+        }.items():
             history.execute(f"delete from {history.relation(table)} where {condition}")
-        for table in (*old, ASSET_STATES, CHECK_STATES, MEMORY):
+        state.rewrite()
+        for table in (*OWN_TABLES, ODD_RUNS):
             rows = history.rows(f"""
                 select distinct state_id from {history.relation(table)}
                 where state_id not in (select state_id from {counted_states(history)})""")
@@ -172,12 +187,15 @@ def _emptied_markers(history: History, cutoff: datetime, in_use: set[str]) -> li
             load_id in ({counted_loads(history)}) as is_counted
         from {history.relation(LOADS)}
         order by finished_at""")
+    balance = newest_balance(history)
+    in_use.update([balance["load_id"]] if balance else [])
     in_use.update({row["kind"]: row["load_id"] for row in markers if row["is_counted"]}.values())
     # An invocation's markers go together, or one that had lost would begin to count.
     kept = {
         (marker["invocation_id"], marker["kind"])
         for marker in markers
-        if marker["load_id"] in in_use or marker["finished_at"] >= cutoff
+        if marker["load_id"] in in_use
+        or (marker["finished_at"] >= cutoff and marker["kind"] != "balance")
     }
     return [
         marker["load_id"]

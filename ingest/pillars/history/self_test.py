@@ -93,8 +93,8 @@ def _cases(history: History) -> Iterator[tuple[str, Callable[[], object], object
         "a failing test blocks its table and warns of the next",
         partial(viewed, "pillars_asset_status", "asset_name, data_contract_status, gate_states"),
         [
-            ("orders", "blocked", "blocked\nwarning\nsuspended"),
-            ("revenue", "warning", "warning\nuncertified"),
+            ("orders", "blocked", "blocked\nwrong\nwarning\nsuspended"),
+            ("revenue", "warning", "wrong\nwarning\nuncertified"),
         ],
     )
     yield (

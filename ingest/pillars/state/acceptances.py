@@ -1,94 +1,104 @@
-"""What someone has said is expected. An acceptance hides faults, and changes no evidence."""
+"""What an acceptance covers, and for how long."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
-from pillars.state.events import Row
-from pillars.state.findings import Finding, decode, has_doubled
+from pillars.state.events import Verdict
+from pillars.state.model import (
+    ALWAYS,
+    ROW_COUNTS,
+    TOO_FEW_ROWS,
+    Acceptance,
+    Finding,
+    Grade,
+    Scope,
+    Status,
+    has_doubled,
+)
 from pillars.state.settings import Settings
 
 # A lasting change that no check has seen for this long has been learned, or is over.
 _LASTS_UNSEEN = timedelta(days=7)
 
 
-@dataclass
-class Acceptance:
-    decision_id: str
-    check_id: str | None = None  # with dates, none means every check
-    first_date: date | None = None
-    last_date: date | None = None
-    # Without dates: the fault as it was.
-    status: str | None = None
-    broken_since: datetime | None = None
-    failures: int | None = None
-    detail: str | None = None
-    findings: list[Finding] = field(default_factory=list)
-    is_lasting: bool = False
-    is_carried_on: bool = False  # from a lasting one, to a later finding
-    last_seen: datetime | None = None  # the latest period in which a lasting change has shown
+def is_about_volume(finding: Finding) -> bool:
+    """Whether a quiet or a busy day could explain it."""
+    is_amount = finding.symptom in ROW_COUNTS or finding.symptom.startswith("sum:")
+    is_plausible = finding.grade is Grade.UNUSUAL or finding.symptom == TOO_FEW_ROWS
+    return is_amount and is_plausible and finding.scope is Scope.TABLE
 
-    @classmethod
-    def from_row(cls, row: Row) -> "Acceptance":
-        copied = "check_id first_date last_date status broken_since failures detail"
-        findings = decode(row.get("bad_findings"))
-        as_stored: Row = {name: row.get(name) for name in copied.split()}
-        return cls(
-            row["decision_id"],
-            **as_stored,
-            findings=findings,
-            is_lasting=bool(row.get("is_lasting")),
-            last_seen=max(filter(None, (finding.period for finding in findings)), default=None),
+
+def covers_finding(
+    acceptance: Acceptance, check_id: str | None, finding: Finding, settings: Settings
+) -> bool:
+    """A finding counts again at twice the size. Dates cover only how much data there is."""
+    if acceptance.first_date and acceptance.last_date:
+        day = finding.period and settings.local(finding.period).date()
+        is_named = acceptance.check_id in (None, check_id)
+        is_amount = check_id is None or is_about_volume(finding)  # a failed batch has no check
+        return bool(is_named and is_amount and day) and (
+            acceptance.first_date <= day <= acceptance.last_date  # type: ignore[operator]
         )
-
-    def covers_finding(self, check_id: str | None, finding: Finding, settings: Settings) -> bool:
-        if self.first_date and self.last_date:
-            day = finding.period and settings.local(finding.period).date()
-            is_named = self.check_id in (None, check_id)
-            return bool(is_named and day and self.first_date <= day <= self.last_date)
-        return self.check_id == check_id and any(
-            (known.period, known.symptom, known.partition)
-            == (finding.period, finding.symptom, finding.partition)
-            and known.metric in ("", finding.metric)
-            and not has_doubled(finding.size, known.size)
-            and (finding.period is not None or not known.metric or _is_no_worse(finding, [known]))
-            for known in self.findings
-        )
-
-    def covers_failure(self, check_id: str, status: str, failures: int | None) -> bool:
-        """Of a check without findings. It counts again with more rows, or as an error."""
-        if self.findings or (self.check_id, self.status) != (check_id, status):
-            return False
-        if failures is None or self.failures is None:
-            return True
-        return (
-            not has_doubled(failures, self.failures)
-            if self.is_lasting
-            else (failures <= self.failures)
-        )
-
-    def covers_run(self, status: str, detail: str) -> bool:
-        """It counts again when it fails in another way."""
-        return self.check_id is None and self.status == status and self.detail in (None, detail)
-
-    def carries_on_to(self, finding: Finding) -> bool:
-        """Whether a finding, here or downstream, is this lasting change seen again."""
-        if not self.is_lasting or not _is_no_worse(finding, self.findings):
-            return False
-        periods = [known.period for known in self.findings if known.period]
-        if not finding.period or not self.last_seen:
-            return not finding.period and not periods
-        latest = max(self.last_seen + _LASTS_UNSEEN, _after(finding, self.last_seen))
-        return min(periods) <= finding.period <= latest
+    return acceptance.check_id == check_id and any(
+        (known.period, known.symptom, known.partition)
+        == (finding.period, finding.symptom, finding.partition)
+        and known.metric in ("", finding.metric)
+        and not has_doubled(finding.size, known.size)
+        and (finding.period is not None or not known.metric or is_no_worse(finding, [known]))
+        for known in acceptance.findings
+    )
 
 
-def _after(finding: Finding, period: datetime) -> datetime:
-    """The finding's own period if it comes straight after this one, as the next month does."""
-    return finding.period if finding.period and finding.follows == period else period
+def covers_failure(
+    acceptance: Acceptance, check_id: str, status: Status, failures: int | None
+) -> bool:
+    """A check without findings counts again with more rows, or when it turns into an error."""
+    if acceptance.findings or (acceptance.check_id, acceptance.status) != (check_id, status):
+        return False
+    if failures is None or acceptance.failures is None:
+        return True
+    if acceptance.is_lasting:
+        return not has_doubled(failures, acceptance.failures)
+    return failures <= acceptance.failures
 
 
-def _is_no_worse(finding: Finding, accepted: Iterable[Finding]) -> bool:
+def covers_run(acceptance: Acceptance, status: Status, detail: str) -> bool:
+    """A run counts again when it fails in another way."""
+    is_alike = acceptance.status is status and acceptance.detail in (None, detail)
+    return is_alike and acceptance.check_id is None
+
+
+def lasts_to(acceptance: Acceptance, finding: Finding) -> bool:
+    """Whether a finding is a lasting change that was accepted, seen again."""
+    if not acceptance.is_lasting or not is_no_worse(finding, acceptance.findings):
+        return False
+    periods = [known.period for known in acceptance.findings if known.period]
+    if not finding.period or not periods:
+        return not finding.period and not periods
+    seen: datetime = acceptance.last_seen or max(periods)
+    is_next = finding.follows == seen  # as the next month is
+    return min(periods) <= finding.period and (is_next or finding.period <= seen + _LASTS_UNSEEN)
+
+
+def is_no_worse(finding: Finding, accepted: Iterable[Finding]) -> bool:
     return all(
         any(kind in known.kinds and not has_doubled(finding.size, known.size) for known in accepted)
         for kind in finding.kinds
     )
+
+
+def outlasts_a_success(acceptance: Acceptance, is_odd: bool) -> bool:
+    """A failed or odd run is accepted only until one goes well."""
+    if acceptance.check_id or acceptance.first_date or acceptance.findings:
+        return True
+    return acceptance.status is Status.INHERITED or (
+        is_odd and acceptance.status is Status.DEGRADED
+    )
+
+
+def outlasts_a_pass(acceptance: Acceptance, verdict: Verdict) -> bool:
+    """What is about no period is accepted only until its check passes."""
+    if acceptance.check_id != verdict.check_id or acceptance.first_date:
+        return True
+    first = verdict.charted_from or ALWAYS
+    return any(finding.period and finding.period >= first for finding in acceptance.findings)

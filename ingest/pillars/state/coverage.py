@@ -2,82 +2,54 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date
 
-from pillars.state.faults import Fault
-from pillars.state.outlook import Outlook
+from pillars.state.acceptances import is_about_volume
+from pillars.state.engine import Engine
+from pillars.state.model import Fault, FaultKind, Grade
 
 Dates = tuple[date, date]
 
 
-def covered_by(
-    outlook: Outlook,
-    faults: Sequence[Fault],
-    named: Collection[str],
-    dates: Dates | None,
-    time: datetime,
-) -> list[Fault]:
-    """Those with the `named` ids, and whatever in their incidents is the same fault.
-
-    A table downstream that is also bad on another day, or in another way, keeps that fault.
-    """
-
-    def incident(fault: Fault) -> str:
-        return outlook.incident_of(fault, time).incident_id
-
-    def signature(fault: Fault) -> tuple[object, ...]:
-        return incident(fault), fault.signature
-
-    own = [
-        part
-        for fault in faults
-        if fault.fault_id in named and (part := _on(fault, dates, outlook) if dates else fault)
-    ]
-    ids = {fault.fault_id for fault in own}
-    assets = {fault.asset_id for fault in own}
-    below = outlook.evidence.graph.below(assets)
-    same = {signature(fault) for fault in own if fault.signature}
-    moved = {(incident(fault), fault.period) for fault in own if fault.moves_totals}
-    covered = own + [
-        fault
-        for fault in faults
-        if fault.fault_id not in ids
-        if (
-            (fault.asset_id in below or (fault.period and fault.asset_id in assets))
-            and signature(fault) in same
-        )
-        or (fault.asset_id in below and fault.is_total and (incident(fault), fault.period) in moved)
-    ]
-    # To accept what a table's own check has found is to accept that it was built from such rows.
-    inherited = [
-        fault
-        for spill in outlook.memory.spills
-        for asset_id in sorted(assets)
-        if spill.is_seen_in(outlook.evidence, asset_id, covered)
-        for fault in spill.faults(outlook.evidence, asset_id)
-        if fault.fault_id not in ids
-    ]
-    own, covered = own + inherited, covered + inherited
-    # What was only skipped, went stale or was built from it goes too, once nothing else is left.
-    left = [fault for fault in faults if fault.asset_id in assets and fault not in covered]
-    ended = set(map(incident, own)) - set(map(incident, left))
-    checks = [fault.check for fault in own if fault.check]
-    return covered + [
-        fault
-        for fault in faults
-        if fault.asset_id not in assets and incident(fault) in ended
-        if not (fault.signature and fault.check not in checks) and fault not in covered
-        if fault.asset_id in below
-        or fault.check in checks
-        or (fault.cause and fault.cause.asset_id in assets)
-    ]
+def covered_by(engine: Engine, named: Sequence[Fault], asset_ids: Collection[str]) -> list[Fault]:
+    """The named faults, the same ones as other checks see them, and what they explain below."""
+    incidents, lineage = engine.incidents, engine.evidence.lineage
+    covered = {fault.fault_id: fault for fault in named}
+    for fault in named:
+        for other in engine.faults[fault.asset_id] if fault.period else ():
+            if other.looks_like(fault) and incidents.of(other) is incidents.of(fault):
+                covered.setdefault(other.fault_id, other)
+    below = lineage.below({*asset_ids, *(fault.asset_id for fault in named)})
+    for incident in {id(one): one for one in map(incidents.of, named)}.values():
+        # What explains a named fault is accepted from that table down.
+        accepted = {key: fault for key, fault in covered.items() if key in incident.members}
+        accepted |= {by: fault for key, fault in accepted.items() if (by := incident.members[key])}
+        for fault in incidents.faults_in(incident):
+            cause = accepted.get(incident.members[fault.fault_id] or "")
+            is_reached = fault.asset_id in below or incident.members[fault.fault_id] in covered
+            if cause and is_reached and _follows_from(cause, fault):
+                covered.setdefault(fault.fault_id, fault)
+                accepted.setdefault(fault.fault_id, fault)
+    return list(covered.values())
 
 
-def _on(fault: Fault, dates: Dates, outlook: Outlook) -> Fault | None:
-    def day(period: datetime) -> date:
-        return (outlook.evidence.settings.local(period) if fault.check else period).date()
-
+def on_dates(engine: Engine, fault: Fault, dates: Dates, is_named: bool) -> Fault | None:
+    """The part of a fault that is about these days' volume, or about anything if `is_named`."""
+    local = engine.evidence.settings.local
     findings = [
-        one for one in fault.findings if one.period and dates[0] <= day(one.period) <= dates[1]
+        one
+        for one in fault.findings
+        if one.period and (is_named or not fault.check or is_about_volume(one))
+        if dates[0] <= (local(one.period) if fault.check else one.period).date() <= dates[1]
     ]
     return replace(fault, findings=findings) if findings else None
+
+
+def _follows_from(cause: Fault, fault: Fault) -> bool:
+    """To expect something unusual is not to expect something wrong, or that another rule fails."""
+    if fault.kind is not FaultKind.ROWS or cause.looks_like(fault) or cause.check is fault.check:
+        return True
+    if cause.kind is FaultKind.ROWS and not cause.findings:
+        return False
+    is_as_bad = cause.grade is Grade.WRONG or all(f.grade is Grade.UNUSUAL for f in fault.findings)
+    return bool(fault.findings) and (is_as_bad or cause.stops_rows)

@@ -1,247 +1,261 @@
-"""Takes events in the order of their times, and keeps faults and incidents up to date."""
+"""Takes events in the order of their times, and keeps faults and incidents up to date.
 
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
-from itertools import chain
+The passing of a deadline is one more event. So a forecast is this same engine, with its clock
+moved on.
+"""
 
-from pillars.dbt.artifacts.error_sentences import cause_in, place_in
-from pillars.state.causes import Causes, Explanation
-from pillars.state.events import DbtRun, Decision, Definitions, Event, LoggedRun, Row
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from heapq import heapify, heappop, heappush
+
+from pillars.state.bad_rows import Holdings, spoils_rows
+from pillars.state.blame import Blame
+from pillars.state.builds import BuildRecord, Oddity
+from pillars.state.crashes import end_crashes, note_crash
+from pillars.state.events import Build, DbtRun, Decision, Definitions, Event, LoggedRun, Naming
 from pillars.state.evidence import Evidence
-from pillars.state.faults import ALWAYS, NEVER, Ending, Fault
-from pillars.state.grouping import Explain, Grouping, incident_id
-from pillars.state.incidents import Acknowledgement, Incident, Root
-from pillars.state.inheritance import Spill
-from pillars.state.memory import Crash, Memory
-from pillars.state.recording import Step
+from pillars.state.expected import Expected
+from pillars.state.incidents import Incidents
+from pillars.state.memory import Memory, with_new_ids
+from pillars.state.model import (
+    ALWAYS,
+    CHANGED_PAST,
+    MOMENT,
+    NEVER,
+    Clock,
+    Ending,
+    Fault,
+    FaultKind,
+    Incident,
+    Resolution,
+)
+from pillars.state.recording import Recording, renames_in
 from pillars.state.settings import Settings
 
-# For so long, taking back the acceptance of an inherited fault brings the fault back.
-_UNDONE_WITHIN = timedelta(days=30)
+Ended = dict[str, tuple[Fault, Ending]]  # by fault id
 
 
 class Engine:
     def __init__(self, memory: Memory, settings: Settings) -> None:
-        self.memory = memory
-        self.evidence = Evidence(memory.records, settings)
-        # What the events have added to history.
-        self.ended: list[Incident] = []
-        self.odd_runs: list[Row] = []
-        self.faults: dict[str, list[Fault]] = {}  # by asset, with those that are yet to start
-        self._started: dict[str, list[Fault]] = {}
-        self._next_deadline = NEVER  # or earlier
-        self._refresh(self.evidence.graph.assets)
-        self._regroup(memory.until, {})  # the settings may have changed
+        self.odd_runs: list[tuple[Build, Oddity]] = []
+        self._load(memory, settings)
+        self._settle_all()
 
     def take(self, event: Event) -> None:
         """An event that is older than the last one counts as if it had come just now."""
         now = max(event.at, self.memory.until)
-        self._advance(now, _first_results(event))
-        step = Step(self.evidence, Ending(now, "fixed"), self._is_acknowledged)
+        began_at = event.started_at if isinstance(event, DbtRun) else now
+        # A run may end after a deadline that it met.
+        for _ in self._pass_deadlines(
+            min(began_at, now) - MOMENT * (not isinstance(event, Naming))
+        ):
+            pass
+        if isinstance(event, Naming):
+            self.incidents.name(event)
+            return
+        if isinstance(event, Definitions) and (new_ids := renames_in(event, self.evidence)):
+            self._rename(new_ids)
+        is_late, self.memory.until = event.at < self.memory.until, now
+        self.evidence.clock = Clock(now)
+        recording = self._recording()
         match event:
             case Definitions():
-                step.define(event)
+                recording.define(event)
             case DbtRun():
-                step.run(event)
-                self._note_crash(event)
+                recording.run(event)
+                if event.kind == "crash" and not is_late:
+                    note_crash(self.evidence, event)
+                elif event.kind == "run_results" and not is_late:
+                    self.incidents.ended += end_crashes(self.evidence, event)
             case LoggedRun():
-                step.log(event)
+                recording.log(event)
             case Decision():
-                step.ending = Ending(max(now, event.rows[0]["decided_at"]), "accepted")
-                step.accept(event)
-                self._acknowledge(event)
-        began_at = event.marker["started_at"] if isinstance(event, DbtRun) else now
-        self._settle(step, began_at, may_explain=not isinstance(event, LoggedRun))
+                recording.decide(event)
+                self.incidents.acknowledge(event)
+        self.odd_runs += recording.odd_runs
+        recording.touched.update(key for key, at in self._deadlines.items() if at <= now)
+        if isinstance(event, LoggedRun) and self._is_all_well(recording.touched):
+            return  # as after most rows of a busy log
+        if recording.touched:
+            self._settle(recording, began_at)
 
-    def retire(self, pipeline_ids: Iterable[str]) -> None:
-        """Forget pipelines whose rows have left the run log."""
-        step = Step(self.evidence, Ending(self.memory.until, "removed"), self._is_acknowledged)
-        step.retire(pipeline_ids)
-        self._settle(step, self.memory.until, may_explain=False)
+    def forecast(
+        self, until: datetime = NEVER
+    ) -> Iterator[tuple[datetime, set[str], list[Incident]]]:
+        """Pass each deadline in turn, and give the assets and incidents that it changes.
+
+        Afterwards the engine holds what may never happen, and takes no more events.
+        """
+        self.evidence.clock = Clock(
+            self.memory.until, max(self.evidence.clock.ahead, ALWAYS + MOMENT)
+        )
+        for asset_id in self.evidence.lineage.assets:
+            self._note_deadline(asset_id)
+        return self._pass_deadlines(until, is_forecast=True)
 
     def faults_of(self, asset_id: str) -> list[Fault]:
-        faults = self.evidence.faults(asset_id)
-        for spill in self.memory.spills if asset_id in self.evidence.graph.assets else ():
-            faults += spill.faults(self.evidence, asset_id)
-        return faults
+        asset = self.evidence.lineage.assets.get(asset_id)
+        inherited = self.holdings.inherited_faults(asset) if asset else ()
+        return [*self.evidence.faults(asset_id), *(fault for fault, _ in inherited)]
 
-    def explainer(self, faults: Mapping[str, list[Fault]]) -> Explain:
-        return Causes(self.evidence, faults).explain
+    def _load(self, memory: Memory, settings: Settings) -> None:
+        self.memory, self.evidence = memory, Evidence(memory, settings)
+        self.faults: dict[str, list[Fault]] = {}  # the open ones by asset, the most pressing first
+        self.holdings = Holdings(self.evidence, self.faults)
+        self.blame = Blame(self.evidence, self.faults, self.holdings)
+        self.incidents = Incidents(self.evidence, self.faults, self.holdings, self.blame)
+        self._deadlines: dict[str, datetime] = {}  # each asset's next
 
-    def grouping(self, faults: Iterable[Fault]) -> Grouping:
-        return Grouping(self.memory.book, self.evidence, faults)
+    def _rename(self, new_ids: dict[str, str]) -> None:
+        before = self.incidents
+        renamed = with_new_ids(self.memory, new_ids)
+        self._load(renamed, self.evidence.settings)
+        self.incidents.ended = before.ended
+        self.incidents.namings = [
+            (at, renamed.incidents.get(one.incident_id, one), subject)
+            for at, one, subject in before.namings
+        ]
+        self._settle_all()
 
-    def _advance(self, now: datetime, results: Mapping[str, datetime]) -> None:
-        """Start the faults that the clock has brought, unless a result came in time."""
-        before, self.memory.until = self.memory.until, now
-        if self._next_deadline < now:
-            self._next_deadline = NEVER
-            changes = [self._start(key, min(now, results.get(key, now))) for key in self.faults]
-            if any(changes):
-                self._regroup(before, {})
+    def _recording(self) -> Recording:
+        return Recording(self.evidence, Ending(self.memory.until), self.incidents.is_acknowledged)
 
-    def _settle(self, step: Step, began_at: datetime, may_explain: bool) -> None:
-        """New lineage, results or decisions may explain a fault that has not itself changed."""
-        ended: dict[str, tuple[Fault, Ending]] = {}
-        before = {key: self._started.get(key, []) for key in step.touched}
-        has_changed = self._refresh(step.touched)
-        self._note_ended(before, step, ended)
-        if step.touched:
-            self._spill(
-                [one for one in ended.values() if one[1].resolution == "fixed"], step, began_at
-            )
-            holders = self._follow_spills()
-            before = {key: self._started.get(key, []) for key in holders}
-            has_changed |= self._refresh(holders)
-            self._note_ended(before, step, ended)
-        self.odd_runs += step.odd_runs
-        if has_changed or may_explain:
-            self._regroup(self.memory.until, ended)
-
-    def _note_ended(
-        self, before: Mapping[str, list[Fault]], step: Step, ended: dict[str, tuple[Fault, Ending]]
-    ) -> None:
-        for asset_id, faults in before.items():
-            standing = {fault.fault_id for fault in self._started.get(asset_id, ())}
-            for fault in faults:
-                if fault.fault_id not in standing:
-                    ended[fault.fault_id] = fault, step.ending_of(fault)
-
-    def _refresh(self, asset_ids: Iterable[str]) -> bool:
-        """Work out these assets' faults again. Returns whether any that has started differs."""
-        evidence, has_changed = self.evidence, False
+    def _is_all_well(self, asset_ids: set[str]) -> bool:
+        """Whether these assets had no fault, and have none now."""
         for asset_id in asset_ids:
-            evidence.forget(asset_id)
-            self.faults[asset_id] = faults = self.faults_of(asset_id)
-            has_changed |= self._start(asset_id, self.memory.until)
-            if not faults:
-                del self.faults[asset_id]
-        return has_changed
+            self.evidence.forget(asset_id)
+            self._note_deadline(asset_id)
+        return not any(key in self.faults or self.faults_of(key) for key in asset_ids)
 
-    def _start(self, asset_id: str, now: datetime) -> bool:
-        started = []
-        for fault in self.faults[asset_id]:
-            if fault.starts_at == ALWAYS or (fault.starts_at < now and not fault.is_replayed):
-                started.append(fault)
-            elif not fault.is_replayed:
-                self._next_deadline = min(self._next_deadline, fault.starts_at)
-        before = self._started.pop(asset_id, [])
-        if started:
-            self._started[asset_id] = started
-        return started != before
+    def _settle_all(self) -> None:
+        """The settings may have changed since the memory was made."""
+        recording = self._recording()
+        recording.touched.update(self.evidence.lineage.assets)
+        self._settle(recording, self.memory.until, is_whole=True)
 
-    def _regroup(self, since: datetime, ended: Mapping[str, tuple[Fault, Ending]]) -> None:
-        now = self.memory.until
-        started = {key: self._started[key] for key in sorted(self._started)}
-        grouping = self.grouping(chain.from_iterable(started.values()))
-        grouping.drop(now, ended)
-        explain = self.explainer(started)
+    def _settle(self, recording: Recording, began_at: datetime, is_whole: bool = False) -> None:
+        """Work out what follows from an event: faults, then bad rows, then incidents."""
+        now, touched = self.memory.until, recording.touched
+        known = {fault.fault_id for key in touched for fault in self.faults.get(key, ())}
+        ended = self._follow_rows(set(touched), recording, began_at)
+        if not is_whole and (accepted := self._accept_expected(touched, known, ended)):
+            ended |= self._follow_rows(accepted, recording, began_at)
+        endings = {key: ending for key, (_, ending) in ended.items()}
+        open_ids = {fault.fault_id for faults in self.faults.values() for fault in faults}
+        if is_whole:
+            members = (key for one in self.memory.incidents.values() for key in one.members)
+            endings |= dict.fromkeys(set(members) - open_ids, Ending(now))
+            for key in self.memory.bad_rows.keys() - open_ids:
+                if not self.memory.bad_rows[key].is_mended:
+                    self.holdings.mend(key, None, "")
+        for asset_id in self.evidence.lineage.in_order(self.faults):
+            for fault in filter(spoils_rows, self.faults[asset_id]):
+                self.holdings.add(fault, self.blame.is_own_doing(fault))
+        endings = {key: ending for key, ending in endings.items() if key not in open_ids}
+        incidents = self.incidents
+        incidents.review(incidents.update(touched, endings, now))
+        if not is_whole:
+            incidents.review(incidents.reconsider())
 
-        def by_now(phases: Sequence[Fault], time: datetime) -> Explanation | None:
-            found = explain(phases, time)
-            return found if found and found.holds_from <= now else None
+    def _follow_rows(self, asset_ids: set[str], recording: Recording, began_at: datetime) -> Ended:
+        """Refresh these assets' faults, and those of the tables that hold mended rows."""
+        for asset_id in asset_ids:
+            self.evidence.forget(asset_id)
+        ended = {key: (f, recording.ending_of(f)) for key, f in self._refresh(asset_ids).items()}
+        for fault_id, (fault, ending) in ended.items():
+            incident = self.incidents.behind(fault)
+            is_fixed = incident is not None and ending.resolution is Resolution.FIXED
+            if is_fixed and spoils_rows(fault) and fault.symptom != CHANGED_PAST:
+                record = self.memory.builds.setdefault(fault.asset_id, BuildRecord())
+                record.repaired_at = self.memory.until
+            if fault_id in self.memory.bad_rows:
+                is_loosened = fault.check and fault.check.check_id in recording.redefined
+                at = self._mended_at(fault, began_at) if is_fixed and not is_loosened else None
+                self.holdings.mend(fault_id, at, incident.incident_id if incident else "")
+        holders = self.holdings.carry()
+        recording.touched |= holders
+        return ended | {
+            key: (f, recording.ending_of(f)) for key, f in self._refresh(holders).items()
+        }
 
-        grouping.place(since, by_now)
-        self.ended += grouping.close(now)
-
-    def _spill(self, mended: list[tuple[Fault, Ending]], step: Step, began_at: datetime) -> None:
-        """From now on, follow the tables that were built from what has been mended."""
-        homes = (
-            {key: one for one in self.memory.book.open.values() for key in one.members}
-            if mended
-            else {}
-        )
-        for fault, _ in mended:
-            is_late = fault.is_about_age and fault.is_severe
-            is_loosened = fault.check and fault.check.check_id in step.redefined
-            mended_at = self._mended_at(fault, began_at)
-            if (fault.is_in_rows or is_late) and mended_at and not is_loosened:
-                incident = homes[fault.fault_id]
-                new = Spill.of(fault, incident.incident_id, incident.origin.name)
-                spills = self.memory.spills
-                key = new.incident_id, new.is_in_rows
-                spill = next(
-                    (one for one in spills if (one.incident_id, one.is_in_rows) == key), new
-                )
-                spills += [spill] if spill is new else []
-                spill.add(fault, mended_at)
+    def _accept_expected(self, touched: set[str], known: set[str], ended: Ended) -> set[str]:
+        expected = Expected(self.evidence, self.faults, self.blame)
+        new: dict[str, list[Fault]] = defaultdict(list)
+        for asset_id in self.evidence.lineage.in_order(touched & self.faults.keys()):
+            for fault in sorted(self.faults[asset_id], key=lambda one: one.period or ALWAYS):
+                is_new = fault.fault_id not in known and not self.incidents.behind(fault)
+                expected.review(fault, is_new)
+                new[asset_id] += [fault] * is_new
+        mended = defaultdict(list)  # by the fault that explained them
+        for fault_id, (fault, ending) in ended.items():
+            incident = self.incidents.behind(fault)
+            if incident and fault.findings and ending.resolution is Resolution.FIXED:
+                mended[incident.members.get(fault_id)].append(fault)
+        for key, rows in self.memory.bad_rows.items() if mended else ():
+            if not rows.is_mended and key in mended:
+                members = self.incidents.of(rows.fault).members
+                if all(other in ended for other, by in members.items() if by == key):
+                    expected.take_as_resent(rows.fault, mended[key], new[rows.fault.asset_id])
+        return expected.accepted
 
     def _mended_at(self, fault: Fault, began_at: datetime) -> datetime | None:
         """None if its rows have not changed, so that they were good all along."""
         noticed_at = fault.noticed_at or fault.since
-        if self.evidence.graph.assets[fault.asset_id].is_stored:
-            runs = self.evidence.runs(fault.asset_id)
-            return runs.builds[-1] if runs.builds and runs.rebuilt_at > noticed_at else None
-        record = self.memory.records.checks.get(fault.check.check_id) if fault.check else None
-        verdict = record and record.verdict
-        newest_row = verdict and (verdict.max_ingested_at or verdict.max_event_time)
+        if self.evidence.lineage.assets[fault.asset_id].is_stored:
+            record = self.evidence.builds(fault.asset_id)
+            return record.read_inputs_at if record.rebuilt_at > noticed_at else None
+        verdict = fault.check and self.memory.verdicts[fault.check.check_id].verdict
+        is_age = fault.kind is FaultKind.AGE
+        newest_row = verdict and is_age and (verdict.max_ingested_at or verdict.max_event_time)
         return newest_row if newest_row and noticed_at < newest_row < began_at else began_at
 
-    def _follow_spills(self) -> set[str]:
-        """Returns the assets that hold one, or did."""
-        holders: set[str] = set()
-        for spill in list(self.memory.spills):
-            holders.update(spill.holders)
-            spill.follow(self.evidence)
-            holders.update(spill.holders)
-            is_old = self.memory.until - spill.since > _UNDONE_WITHIN
-            is_accepted = not any(any(spill.faults(self.evidence, key)) for key in spill.holders)
-            if not spill.holders or (is_old and is_accepted):
-                self.memory.spills.remove(spill)
-        return holders
+    def _refresh(self, asset_ids: Iterable[str]) -> dict[str, Fault]:
+        """Work out these assets' faults again. Returns those that have ended."""
+        ended: dict[str, Fault] = {}
+        for asset_id in asset_ids:
+            before = self.faults.pop(asset_id, ())
+            if faults := self.faults_of(asset_id):
+                self.faults[asset_id] = sorted(faults, key=lambda fault: fault.urgency)
+            standing = {fault.fault_id for fault in faults}
+            ended |= {fault.fault_id: fault for fault in before if fault.fault_id not in standing}
+            self._note_deadline(asset_id)
+        return ended
 
-    def _is_acknowledged(self, fault_id: str) -> bool:
-        book = self.memory.book
-        incidents = (book.open.get(key) for key in book.acknowledgements)
-        return any(incident and fault_id in incident.members for incident in incidents)
+    def _note_deadline(self, asset_id: str) -> None:
+        self._deadlines.pop(asset_id, None)
+        if deadline := self.evidence.next_deadline(asset_id):
+            self._deadlines[asset_id] = deadline
 
-    def _acknowledge(self, event: Decision) -> None:
-        said = self.memory.book.acknowledgements
-        first = event.rows[0]
-        if first["kind"] == "ack":
-            words = (first[name] for name in ("decision_id", "decided_at", "decided_by", "note"))
-            acknowledgement = Acknowledgement(*words)
-            for key in {row["incident_id"] for row in event.rows}:
-                said[key] = [*said.get(key, ()), acknowledgement]
-        elif first["kind"] == "undo":
-            for key in list(said):
-                said[key] = [one for one in said[key] if one.decision_id != first["decision_id"]]
-                if not said[key]:
-                    del said[key]
-
-    def _note_crash(self, event: DbtRun) -> None:
-        marker, crash = event.marker, self.memory.crash
-        if event.at < self.memory.until:
-            return
-        if marker["kind"] == "crash":
-            environment = self.evidence.settings.environment
-            key = incident_id("pipeline", "dbt", marker["invocation_id"], environment)
-            message = marker.get("message")
-            cause = ": ".join(filter(None, [place_in(message), cause_in(message)]))
-            detail = f"dbt {marker['command']} ended without results. {cause}"
-            self.memory.crash = Crash(
-                crash.incident_id if crash else key,
-                marker.get("project_name") or "",
-                crash.opened_at if crash else event.at,
-                detail.strip(),
-                marker.get("run_url"),
-            )
-        elif crash and marker["kind"] == "run_results":
-            self.ended.append(as_incident(crash, event.at))
-            self.memory.crash = None
-
-
-def as_incident(crash: Crash, ended_at: datetime = ALWAYS) -> Incident:
-    root = Root(f"dbt.{crash.project_name}", "dbt", "dbt", "pipeline")
-    incident = Incident(crash.incident_id, root, root, crash.opened_at, ALWAYS)
-    incident.state, incident.detail, incident.ended_at = "failed", crash.detail, ended_at
-    return incident
-
-
-def _first_results(event: Event) -> dict[str, datetime]:
-    """A run may end after a deadline that it met."""
-    first: dict[str, datetime] = {}
-    for result in event.results if isinstance(event, DbtRun) else ():
-        if asset_id := result.get("asset_id"):
-            first[asset_id] = min(first.get(asset_id, NEVER), result["run_at"])
-    return first
+    def _pass_deadlines(
+        self, until: datetime, is_forecast: bool = False
+    ) -> Iterator[tuple[datetime, set[str], list[Incident]]]:
+        incidents = self.incidents
+        waiting = {
+            key: at for key, one in incidents.open.items() if (at := incidents.closes_at(one))
+        }
+        coming = [(at, key) for key, at in (self._deadlines | waiting).items() if at <= until]
+        heapify(coming)
+        grown: dict[int, Incident] = {}
+        incidents.take_regrouped()
+        while coming:
+            time, due = coming[0][0], set()
+            while coming and coming[0][0] == time:
+                due.add(heappop(coming)[1])
+            if is_forecast:
+                self.evidence.clock = Clock(self.memory.until, time)
+            else:
+                self.memory.until = max(time, self.memory.until)
+                self.evidence.clock = Clock(self.memory.until)
+            assets = due - waiting.keys()
+            endings = dict.fromkeys(self._refresh(assets), Ending(time))
+            changed = [*incidents.update(assets, endings, time), *incidents.reconsider(assets)]
+            changed += filter(None, map(incidents.open.get, due - assets))
+            # To review a large incident at each of its tables' deadlines would take too long.
+            incidents.review(one for one in changed if endings or not one.members)
+            grown |= {id(one): one for one in changed}
+            for asset_id in assets & self._deadlines.keys():
+                if self._deadlines[asset_id] <= until:
+                    heappush(coming, (self._deadlines[asset_id], asset_id))
+            yield time, assets | incidents.take_regrouped(), changed
+        incidents.review(grown.values())

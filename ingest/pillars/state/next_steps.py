@@ -1,10 +1,21 @@
 """What to do about each kind of fault."""
 
-from pillars.state.evidence import Evidence
-from pillars.state.faults import INHERITED, Fault
-from pillars.state.findings import ROW_COUNTS
-from pillars.state.incidents import Root
-from pillars.state.nodes import SOURCE_FRESHNESS, Node
+from pillars.state.engine import Engine
+from pillars.state.lineage import SOURCE_FRESHNESS
+from pillars.state.model import (
+    CHANGED_PAST,
+    LATE_ROWS,
+    ROW_COUNTS,
+    SHAPE,
+    TOO_FEW_ROWS,
+    TOO_MANY_ROWS,
+    Asset,
+    Check,
+    Fault,
+    FaultKind,
+    Pillar,
+    Status,
+)
 
 _BY_ERROR = {
     "permissions": "Restore the grant that the error names",
@@ -17,22 +28,20 @@ _BY_ERROR = {
     "python": "Correct the Python code or the data behind the exception",
     "compilation": "Correct the Jinja or the configuration that the error names",
 }
-_BY_TEST = {
-    SOURCE_FRESHNESS: "Check the job that loads this source, then run dbt source freshness again.",
-    "pillars.gaps": "Backfill the periods that pillars_gaps lists as missing.",
-    "pillars.late_arrivals": (
-        "Give the incremental models that read it the lookback in pillars_late_arrivals."
-    ),
-    "pillars.schema_changes": (
-        "Restore the columns, or adapt what reads them and accept the change: in YAML, or with "
-        "the var pillars_accept_schema_changes."
-    ),
-    "pillars.reconciles": (
-        "Look for a join, a filter or an incremental window that lost or repeated rows, then "
-        "build those periods again."
-    ),
-    "unit_test": "Correct the model's SQL, or the rows that its unit test expects.",
-}
+_FOR_LATE_ROWS = "Give the incremental models that read it the lookback in pillars_late_arrivals."
+_FOR_COLUMNS = (
+    "Restore the columns, or adapt what reads them and accept the change: in YAML, or with "
+    "the var pillars_accept_schema_changes."
+)
+_FOR_A_STEP = (
+    "Look for a join, a filter or an incremental window that lost or repeated rows, then "
+    "build those periods again."
+)
+_FOR_EXTRA_ROWS = (
+    "An incremental model keeps the rows that its input has since deleted or changed: delete "
+    "them in the model too, or allow for them in the check. If the input has not changed, look "
+    "for a join that repeats rows."
+)
 # What the test's failing rows mean in a source, and in a model.
 _LIKELY_CAUSES = {
     "unique": ("a load that ran twice", "a join that repeats rows"),
@@ -44,40 +53,50 @@ _ACCEPT = "If the change is real, accept it, with --lasting if it is here to sta
 _KEEPS_ROWS = "An ordinary build redoes no earlier period: that takes --full-refresh."
 
 
-def next_step(fault: Fault, root: Root, is_root_broken: bool, evidence: Evidence) -> str:
-    asset = evidence.graph.assets[fault.asset_id]
+def next_step(engine: Engine, fault: Fault) -> str:
+    evidence, incident = engine.evidence, engine.incidents.of(fault)
+    assets, root = evidence.lineage.assets, incident.root
+    asset = assets[fault.asset_id]
     rebuild = f"dbt build --select {asset.name}+"
-    if root.asset_id != fault.asset_id and is_root_broken:
-        return f"Start upstream, with the {root.pillar} incident in {root.name}."
-    if fault.status == INHERITED:
-        if fault.symptom:
+    is_root_broken = any(
+        engine.incidents.of(f) is incident for f in engine.faults.get(root.asset_id, ())
+    )
+    is_root_ephemeral = (
+        root.asset_id in assets and assets[root.asset_id].materialized == "ephemeral"
+    )
+    if root.asset_id != fault.asset_id and (is_root_broken or is_root_ephemeral):
+        return f"Start upstream, with the {incident.title}."
+    if fault.kind is FaultKind.INHERITED:
+        if fault.needs_refresh:
             return f"Its input is mended, and it keeps its old rows: run {rebuild} --full-refresh"
         return f"Its input is mended: run {rebuild}"
-    if fault.status == "skipped" and root.asset_id != fault.asset_id:
-        return f"{root.name} has recovered: run {rebuild}."
+    if root.asset_id != fault.asset_id and fault.status is Status.SKIPPED:
+        return f"{root.name} has recovered: run {rebuild}"
+    if root.asset_id != fault.asset_id and incident.change:
+        return f"Look at the change to {root.name}. {_ACCEPT}"
     if fault.check:
         step = _for_a_check(fault, fault.check, asset, rebuild)
         keeps_rows = fault.period and asset.materialized == "incremental"
         return f"{step} {_KEEPS_ROWS}" if keeps_rows else step
-    if fault.status in ("failed", "skipped") and asset.resource_type == "pipeline":
+    if fault.status in (Status.FAILED, Status.SKIPPED) and asset.resource_type == "pipeline":
         return "Read the log of the last run, then run the pipeline again."
-    if fault.status == "skipped" and root.pillar == "quality":
-        return f"Make its failing unit test pass, then run {rebuild}."
-    if fault.status == "skipped":
-        return f"Find out what stopped the run early, then run {rebuild}."
-    if fault.status == "failed" and fault.findings:
+    if fault.status is Status.SKIPPED and root.pillar is Pillar.QUALITY:
+        return f"Make its failing unit test pass, then run {rebuild}"
+    if fault.status is Status.SKIPPED:
+        return f"Find out what stopped the run early, then run {rebuild}"
+    if fault.status is Status.FAILED and fault.findings:
         first, last = (f"{fault.findings[at].period:%Y-%m-%dT%H:%M:%S}" for at in (0, -1))
         # dbt rounds the end up to a whole batch, whatever its size.
         return (
             f"Fix the error that dbt logged for the batch, then run dbt run --select {asset.name}"
             f" --event-time-start {first} --event-time-end {last[:-1]}1"
         )
-    if fault.status == "failed":
+    if fault.status is Status.FAILED:
         remedy = _BY_ERROR.get(fault.error_class or "", "Fix the error in the last run")
-        return f"{remedy}, then run {rebuild}."
-    if fault.status == "overdue":
+        return f"{remedy}, then run {rebuild}"
+    if fault.status is Status.OVERDUE:
         return "Check that the scheduler still runs it, and start a run."
-    if any(oddity.kind == "volume" for oddity in evidence.runs(fault.asset_id).oddities):
+    if any(oddity.kind == "volume" for oddity in evidence.builds(fault.asset_id).oddities):
         return (
             "Compare its rows with earlier runs in pillars_pipeline_runs, and check what it read."
         )
@@ -87,16 +106,27 @@ def next_step(fault: Fault, root: Root, is_root_broken: bool, evidence: Evidence
     )
 
 
-def _for_a_check(fault: Fault, check: Node, asset: Node, rebuild: str) -> str:
+def _for_a_check(fault: Fault, check: Check, asset: Asset, rebuild: str) -> str:
     is_source = asset.resource_type == "source"
     symptom, _, column = (fault.symptom or "").partition(":")
-    if fault.status == "error":
+    if fault.status is Status.ERROR:
         return "Restore what the check reads, or mend the check, and run it again."
-    if fault.status == "outdated":
+    if fault.status is Status.OUTDATED:
         return "Run its freshness checks again."
-    if check.test_name in _BY_TEST:
-        return _BY_TEST[check.test_name]
-    if symptom == "changed_past":
+    if not check.reads_real_rows:
+        return "Correct the model's SQL, or the rows that its unit test expects."
+    if check.test_name == SOURCE_FRESHNESS:
+        return "Check the job that loads this source, then run dbt source freshness again."
+    if check.pillar is Pillar.FRESHNESS and symptom == TOO_FEW_ROWS:
+        return "Backfill the periods that pillars_gaps lists as missing."
+    if symptom == LATE_ROWS:
+        return _FOR_LATE_ROWS
+    if symptom in SHAPE:
+        return _FOR_COLUMNS
+    if fault.findings and check.other_input_ids:
+        has_extra_rows = symptom == TOO_MANY_ROWS and asset.materialized == "incremental"
+        return _FOR_EXTRA_ROWS if has_extra_rows else _FOR_A_STEP
+    if symptom == CHANGED_PAST:
         where = (
             "a reload or a deletion in the source"
             if is_source
@@ -108,13 +138,13 @@ def _for_a_check(fault: Fault, check: Node, asset: Node, rebuild: str) -> str:
     if symptom in ROW_COUNTS:
         window = ", its incremental window" if asset.materialized == "incremental" else ""
         return f"Check its joins and filters{window} and the load of its inputs. {_ACCEPT}"
-    if column:
+    if column and fault.findings:
         where = "the system that fills" if is_source else "the SQL and the inputs behind"
         return f"Look at {where} {column}. {_ACCEPT}"
-    if check.pillar != "freshness":
+    if check.pillar is not Pillar.FRESHNESS:
         causes = _LIKELY_CAUSES.get(check.test_name)
         hint = f" The usual cause is {causes[not is_source]}." if causes else ""
         return f"Look at the data behind {check.label}, then correct it or the check.{hint}"
     if is_source:
         return "Check the job that loads this source, and load what is missing."
-    return f"Check that new rows reach its inputs, then run {rebuild}."
+    return f"Check that new rows reach its inputs, then run {rebuild}"

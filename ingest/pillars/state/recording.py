@@ -1,18 +1,37 @@
-"""Writes each kind of event into the records, and notes what it may have ended."""
+"""Writes each kind of event into memory, and notes what it may have ended."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from pillars.state.acceptances import Acceptance
+from pillars.state.acceptances import covers_finding, outlasts_a_pass, outlasts_a_success
+from pillars.state.builds import BuildRecord, Oddity
+from pillars.state.changes import note_own_change, take_in_changes
 from pillars.state.checks import fault_prefix
-from pillars.state.events import DbtRun, Decision, Definitions, LoggedRun, Row, items
+from pillars.state.events import (
+    Build,
+    DbtRun,
+    Decision,
+    Definitions,
+    LoggedRun,
+    Rebuild,
+    Verdict,
+    check_from,
+)
 from pillars.state.evidence import Evidence
-from pillars.state.faults import ALWAYS, INHERITED, Ending, Fault
-from pillars.state.findings import Finding, decode
-from pillars.state.nodes import SOURCE_FRESHNESS, Node
+from pillars.state.lineage import SOURCE_FRESHNESS
+from pillars.state.model import (
+    ALWAYS,
+    Acceptance,
+    Asset,
+    Check,
+    Ending,
+    Fault,
+    Finding,
+    Resolution,
+    Status,
+)
 from pillars.state.run_log import Pipeline
-from pillars.state.runs import Oddity, RunRecord
 from pillars.state.verdicts import CheckRecord
 
 # A node that has gone may come back, as when two jobs run different commits.
@@ -20,8 +39,8 @@ _KEPT_AFTER_REMOVAL = timedelta(days=30)
 
 
 @dataclass
-class Step:
-    """What one event did."""
+class Recording:
+    """Of one event."""
 
     evidence: Evidence
     ending: Ending  # of any fault that it ends, unless `endings` knows better
@@ -29,230 +48,260 @@ class Step:
     endings: dict[str, Ending] = field(default_factory=dict)  # by fault, check or asset
     touched: set[str] = field(default_factory=set)  # assets
     redefined: set[str] = field(default_factory=set)  # checks that ran with new arguments
-    odd_runs: list[Row] = field(default_factory=list)
+    odd_runs: list[tuple[Build, Oddity]] = field(default_factory=list)
 
     def ending_of(self, fault: Fault) -> Ending:
-        graph = self.evidence.graph
         subject = fault.check.check_id if fault.check else fault.asset_id
-        if fault.asset_id not in graph.assets or (
+        if fault.asset_id not in self.evidence.lineage.assets or (
             fault.check
             and all(one.check.check_id != subject for one in self.evidence.checks(fault.asset_id))
         ):
-            return Ending(self.ending.at, "removed")
+            return Ending(self.ending.at, Resolution.REMOVED)
         return self.endings.get(fault.fault_id) or self.endings.get(subject, self.ending)
 
     def define(self, event: Definitions) -> None:
-        records = self.evidence.records
-        nodes = {key: node for key, node in records.nodes.items() if not node.is_provisional}
-        if event.nodes or len(nodes) < len(records.nodes):
-            known_checks = {node.check_id for node in nodes.values()} - {""}
-            for row in event.nodes:
-                # What no job has been seen to enable is not part of the project.
-                is_known = row["node_id"] in nodes or row.get("check_id") in known_checks
-                if is_known if row.get("is_disabled") else not row.get("is_removed"):
-                    nodes[row["node_id"]] = Node.from_row(row)
-                else:
-                    nodes.pop(row["node_id"], None)
-            records.nodes = nodes
-            self._regraph()
-            self._forget_the_long_gone(event.at)
-        records.defined_at = max(records.defined_at, event.at)
+        memory = self.evidence.memory
+        memory.defined_at = max(memory.defined_at, event.at)
+        assets = {key: one for key, one in memory.assets.items() if not one.is_provisional}
+        checks = {key: one for key, one in memory.checks.items() if not one.is_provisional}
+        is_as_before = (len(assets), len(checks)) == (len(memory.assets), len(memory.checks))
+        if is_as_before and not (event.assets or event.checks or event.removed_ids):
+            return
+        # What no job has been seen to enable is not part of the project.
+        known = {*assets, *(check.check_id for check in checks.values())}
+        assets |= {a.node_id: a for a in event.assets if not a.is_disabled or a.node_id in known}
+        checks |= {c.node_id: c for c in event.checks if not c.is_disabled or c.check_id in known}
+        for node_id in event.removed_ids:
+            assets.pop(node_id, None)
+            if node_id in checks:
+                checks[node_id] = replace(checks[node_id], is_removed=True)
+        in_use = [check for check in checks.values() if not check.is_removed]
+        watched = {key for check in in_use for key in check.parent_ids}
+        watched |= {key for key, asset in assets.items() if asset.resource_type != "source"}
+        successors = {check.check_id for check in in_use}
+        # A job from an older checkout lacks a new test. So a removed test's failure stands until
+        # its table is built or tested, if it ever will be.
+        memory.assets, memory.checks = (
+            assets,
+            {
+                key: check
+                for key, check in checks.items()
+                if not check.is_removed
+                or (
+                    memory.verdicts.get(check.check_id, CheckRecord()).is_failing
+                    and check.check_id not in successors
+                    and not (watched & assets.keys()).isdisjoint(check.parent_ids)
+                )
+            },
+        )
+        self._reread_lineage()
+        self._forget_the_long_gone(event.at)
 
     def run(self, event: DbtRun) -> None:
         self._describe_strangers(event)
-        for row in event.rebuilds:
-            self._note_rebuild(row["asset_id"], row["rebuilt_at"])
-        for result in event.results:
-            if result.get("asset_id") and not result.get("check_id"):
-                self._take_build(result, event.marker)
-        for result in event.results:
-            if result.get("check_id"):
-                self._take_check(result, event.at)
+        place = self.evidence.lineage.place
+        for rebuild in event.rebuilds:
+            self._take_rebuild(rebuild)
+        for build in sorted(event.builds, key=lambda build: place.get(build.asset_id, 0)):
+            self._take_build(build, event)
+        for verdict in event.verdicts:
+            self._take_verdict(verdict, event.at)
+        self._drop_removed_checks(event)
 
     def log(self, event: LoggedRun) -> None:
-        row, records = event.row, self.evidence.records
-        pipeline = records.pipelines.setdefault(row["asset_id"], Pipeline())
-        if not pipeline.is_new(row):
+        memory = self.evidence.memory
+        if not event.run:
+            memory.pipelines.pop(event.asset_id, None)
+            memory.builds.pop(event.asset_id, None)
+            self._reread_lineage()
             return
+        pipeline = memory.pipelines.setdefault(event.asset_id, Pipeline())
         tables = len(pipeline.tables)
-        run = pipeline.take(row)
-        if len(pipeline.tables) > tables or row["asset_id"] not in self.evidence.graph.assets:
-            self._regraph()
+        run = pipeline.take(event, event.run)
+        if len(pipeline.tables) > tables or event.asset_id not in self.evidence.lineage.assets:
+            self._reread_lineage()
         if run:
-            self._take_run(run, pipeline.judge_volume(run))
+            self._take_run(run, pipeline.judge_volume(event, run))
 
-    def retire(self, pipeline_ids: Iterable[str]) -> None:
-        records = self.evidence.records
-        for pipeline_id in pipeline_ids:
-            del records.pipelines[pipeline_id]
-            records.runs.pop(pipeline_id, None)
-        self._regraph()
-
-    def accept(self, event: Decision) -> None:
-        acceptances = self.evidence.records.acceptances
-        for row in event.rows:
-            if row["kind"] == "accept":
-                acceptances.setdefault(row["asset_id"], []).append(Acceptance.from_row(row))
-                self._touch(row["asset_id"])
-            elif row["kind"] == "undo":
-                for asset_id in list(acceptances):
-                    self._keep(asset_id, lambda one, row=row: one.decision_id != row["decision_id"])  # type: ignore[misc]
+    def decide(self, event: Decision) -> None:
+        acceptances = self.evidence.memory.acceptances
+        self.ending = Ending(max(self.ending.at, event.decided_at), Resolution.ACCEPTED)
+        for asset_id, acceptance in event.acceptances:
+            acceptances.setdefault(asset_id, []).append(acceptance)
+            self._touch(asset_id)
+        if not (event.acceptances or event.acknowledgement):
+            for asset_id in list(acceptances):
+                self._keep(asset_id, lambda one: one.decision_id != event.decision_id)
 
     def _touch(self, asset_id: str) -> None:
         self.touched.add(asset_id)
-        self.touched.update(self.evidence.graph.readers.get(asset_id, ()))
+        self.touched.update(self.evidence.lineage.readers.get(asset_id, ()))
 
-    def _regraph(self) -> None:
-        self.touched.update(self.evidence.graph.assets)
-        self.evidence.reread_graph()
-        self.touched.update(self.evidence.graph.assets)
+    def _reread_lineage(self) -> None:
+        self.touched.update(self.evidence.lineage.assets)
+        self.evidence.reread_lineage()
+        self.touched.update(self.evidence.lineage.assets)
 
     def _forget_the_long_gone(self, now: datetime) -> None:
-        records, graph = self.evidence.records, self.evidence.graph
-        for key in records.checks.keys() - graph.checks.keys():
-            if now - records.checks[key].last_at > _KEPT_AFTER_REMOVAL:
-                del records.checks[key]
-        for key in records.runs.keys() - graph.assets.keys():
-            last = records.runs[key].last
-            if not last or now - last.at > _KEPT_AFTER_REMOVAL:
-                del records.runs[key]
-                records.acceptances.pop(key, None)
+        memory, lineage = self.evidence.memory, self.evidence.lineage
+        for key in memory.verdicts.keys() - lineage.checks.keys():
+            if now - memory.verdicts[key].last_at > _KEPT_AFTER_REMOVAL:
+                del memory.verdicts[key]
+        for key in memory.builds.keys() - lineage.assets.keys():
+            last = memory.builds[key].last
+            if not last or now - last.run_at > _KEPT_AFTER_REMOVAL:
+                del memory.builds[key]
+                memory.acceptances.pop(key, None)
+
+    def _drop_removed_checks(self, event: DbtRun) -> None:
+        checks = self.evidence.memory.checks
+        if removed := [check for check in checks.values() if check.is_removed]:
+            results = (*event.builds, *event.verdicts)
+            seen = {one.asset_id for one in results if one.outcome is not Status.SKIPPED}
+            gone = [check for check in removed if not seen.isdisjoint(check.parent_ids)]
+            for check in gone:
+                del checks[check.node_id]
+            if gone:
+                self._reread_lineage()
 
     def _describe_strangers(self, event: DbtRun) -> None:
         """Results may come without their manifest. A later manifest has the last word."""
-        records, graph = self.evidence.records, self.evidence.graph
-        if event.marker["started_at"] < records.defined_at:
+        memory, lineage = self.evidence.memory, self.evidence.lineage
+        if event.started_at < memory.defined_at:
             return
-        known = len(records.nodes)
-        for result in event.results:
-            node_id, asset_id = result["node_id"], result.get("asset_id")
-            if node_id == asset_id and node_id not in records.nodes:
-                name = node_id.split(".", 2)[-1]
-                node = Node(node_id, result["resource_type"], name)
-            elif asset_id and node_id != asset_id and result["check_id"] not in graph.checks:
-                credited = [asset_id, *items(result.get("other_asset_ids"))]
-                node = Node.from_row({**result, "name": result["check_name"]})
-                node.parent_ids = credited
-            else:
-                continue
-            if node.test_name != SOURCE_FRESHNESS:
-                records.nodes[node_id] = replace(node, is_provisional=True)
-        if len(records.nodes) > known:
-            self._regraph()
+        known = len(memory.assets) + len(memory.checks)
+        for row in event.result_rows:
+            node_id, asset_id = row["node_id"], row.get("asset_id")
+            if node_id == asset_id:
+                if node_id not in memory.assets:
+                    name, kind = node_id.split(".", 2)[-1], row["resource_type"]
+                    memory.assets[node_id] = Asset(node_id, kind, name, is_provisional=True)
+            elif asset_id and row["check_id"] not in lineage.checks:
+                credited = "\n".join(filter(None, [asset_id, row.get("other_asset_ids")]))
+                given = {"name": row["check_name"], "parent_ids": credited, "is_provisional": True}
+                if row.get("test_name") != SOURCE_FRESHNESS:
+                    memory.checks[node_id] = check_from({**row, **given})
+        if len(memory.assets) + len(memory.checks) > known:
+            self._reread_lineage()
 
-    def _note_rebuild(self, asset_id: str, at: datetime) -> None:
-        records, graph = self.evidence.records, self.evidence.graph
-        runs = records.runs.setdefault(asset_id, RunRecord())
-        if asset_id in graph.assets and graph.assets[asset_id].is_stored:
-            for check in graph.checks_of.get(asset_id, ()):
-                if record := records.checks.get(check.check_id):
-                    record.note_rebuild(at, runs.rebuilt_at)
-        runs.rebuilt_at = max(runs.rebuilt_at, at)
-        runs.attempted_at = max(runs.attempted_at or at, at)
+    def _record_of(self, asset_id: str) -> tuple[BuildRecord, Asset]:
+        record = self.evidence.memory.builds.get(asset_id) or BuildRecord()
+        self.evidence.memory.builds[asset_id] = record
+        return record, self.evidence.lineage.assets.get(asset_id) or Asset(asset_id)
+
+    def _take_rebuild(self, rebuild: Rebuild) -> None:
+        record, _ = self._record_of(rebuild.asset_id)
+        at = rebuild.rebuilt_at
+        is_news = at > record.rebuilt_at
+        self._note_new_rows(rebuild.asset_id, at, at, has_read_inputs=rebuild.reason != "lost")
+        if rebuild.reason in ("killed", "lost") and is_news:
+            record.is_interrupted = True
+        # Nobody knows whether it succeeded, so an earlier success no longer speaks for it.
+        last = record.last
+        if rebuild.reason in ("missed", "lost") and last and last.run_at < at and not record.streak:
+            record.last = Build(outcome=Status.UNKNOWN, run_at=at, status="overwritten")
+
+    def _note_new_rows(
+        self, asset_id: str, began_at: datetime, at: datetime, has_read_inputs: bool = True
+    ) -> None:
+        record, asset = self._record_of(asset_id)
+        for check in self.evidence.lineage.checks_of.get(asset_id, ()) if asset.is_stored else ():
+            if verdicts := self.evidence.memory.verdicts.get(check.check_id):
+                verdicts.note_rebuild(began_at, at)
+        record.rebuilt_at = max(record.rebuilt_at, at)
+        record.attempted_at = max(record.attempted_at or at, at)
+        if has_read_inputs:
+            record.read_inputs_at = max(record.read_inputs_at, began_at)
         self._touch(asset_id)
 
-    def _take_build(self, result: Row, marker: Row) -> None:
-        runs = self.evidence.records.runs.setdefault(result["asset_id"], RunRecord())
-        if runs.note_build(result, marker):
-            self._note_rebuild(result["asset_id"], result["run_at"])
-        self._take_run(result, ())
+    def _take_build(self, build: Build, run: DbtRun) -> None:
+        record, asset = self._record_of(build.asset_id)
+        is_built = build.outcome is Status.SUCCESS and build.status not in ("no-op", "reused")
+        if build.outcome is not Status.SKIPPED:
+            record.attempted_at = max(record.attempted_at or ALWAYS, build.run_at)
+            note_own_change(record, asset, build, run)
+        if asset.is_stored and asset.name and build.outcome is not Status.SKIPPED:
+            take_in_changes(self.evidence, asset, build, run)
+        if is_built or build.status == "partial success":
+            record.is_interrupted &= build.run_at < record.rebuilt_at
+            self._note_new_rows(build.asset_id, run.started_at, build.run_at)
+            record.built_at = max(record.built_at, run.started_at)
+            record.built_batches = build.built_batches
+        if is_built and (build.is_full_refresh or asset.materialized != "incremental"):
+            record.refreshed_at = record.built_at
+        self._take_run(build, ())
 
-    def _take_run(self, run: Row, oddities: Iterable[Oddity]) -> None:
-        asset_id, at = run["asset_id"], run["run_at"]
-        runs = self.evidence.records.runs.setdefault(asset_id, RunRecord())
-        asset = self.evidence.graph.assets.get(asset_id) or Node(asset_id, "", "")
-        if runs.last and at < runs.last.at and asset.resource_type != "pipeline":
+    def _take_run(self, run: Build, oddities: Iterable[Oddity]) -> None:
+        asset_id, at = run.asset_id, run.run_at
+        record, asset = self._record_of(asset_id)
+        if record.last and at < record.last.run_at and asset.resource_type != "pipeline":
             return  # an overlapping job has built it since
-        runs.take(run, asset, self.evidence.settings, list(oddities))
+        record.take(run, asset, self.evidence.settings, list(oddities))
         self._touch(asset_id)
-        for subject in (asset_id, *self.evidence.graph.readers.get(asset_id, ())):
-            self.endings.setdefault(subject, Ending(at, "fixed"))
-        self.endings[asset_id] = Ending(at, "fixed")
-        if run["outcome"] == "success":
-            self.odd_runs += (
-                {"asset_id": asset_id, "run_at": at, "oddity": odd.kind, "expected": odd.expected}
-                for odd in runs.oddities
-            )
-            if asset_id in self.evidence.records.acceptances:
-                self._keep(asset_id, lambda one: _outlasts_a_success(one, bool(runs.oddities)))
+        for reader in self.evidence.lineage.readers.get(asset_id, ()):
+            self.endings.setdefault(reader, Ending(at))
+        self.endings[asset_id] = Ending(at)
+        if run.outcome is Status.SUCCESS:
+            self.odd_runs += ((run, oddity) for oddity in record.oddities)
+            self._keep(asset_id, lambda one: outlasts_a_success(one, bool(record.oddities)))
 
-    def _take_check(self, result: Row, run_ended_at: datetime) -> None:
-        evidence, check_id = self.evidence, result["check_id"]
-        record = evidence.records.checks.get(check_id) or CheckRecord()
-        if not record.is_outrun_by(result):
+    def _take_verdict(self, verdict: Verdict, run_ended_at: datetime) -> None:
+        evidence, check_id = self.evidence, verdict.check_id
+        record = evidence.memory.verdicts.get(check_id) or CheckRecord()
+        if not record.is_outrun_by(verdict):
             return
-        evidence.records.checks[check_id] = record
-        check = evidence.graph.checks.get(check_id)
-        asset_ids = (
-            [key for key in check.parent_ids if key in evidence.graph.assets] if check else []
-        )
-        findings = decode(result.get("bad_findings"))
+        evidence.memory.verdicts[check_id] = record
+        check = evidence.lineage.checks.get(check_id) or Check(check_id)
+        asset_ids = [key for key in check.parent_ids if key in evidence.lineage.assets]
         for bad in record.periods.bad:
             names = (fault_prefix(check_id, asset_id) + bad.name for asset_id in asset_ids)
             bad.is_held = any(map(self.is_acknowledged, names))
-        for asset_id in asset_ids if findings else ():
-            self._carry_on_lasting(asset_id, check_id, findings)
-        if record.verdict and record.verdict.node_id != result["node_id"]:
+        if record.is_of_other_arguments(check):
             self.redefined.add(check_id)
 
         def is_accepted(finding: Finding) -> bool:
             acceptances = (one for key in asset_ids for one in evidence.acceptances(key))
-            return any(
-                one.covers_finding(check_id, finding, evidence.settings) for one in acceptances
-            )
+            return any(covers_finding(a, check_id, finding, evidence.settings) for a in acceptances)
 
-        is_stored = any(evidence.graph.assets[key].is_stored for key in asset_ids)
-        ended = record.take(result, findings, run_ended_at, is_stored, is_accepted)
-        self.endings[check_id] = Ending(result["run_at"], "fixed")
+        is_stored = any(evidence.lineage.assets[key].is_stored for key in asset_ids)
+        ended = record.take(verdict, check, run_ended_at, is_stored, is_accepted)
+        self.endings[check_id] = Ending(verdict.run_at)
         for asset_id in asset_ids:
             self.touched.add(asset_id)
             for bad, resolution in ended:
                 fault_id = fault_prefix(check_id, asset_id) + bad.name
-                self.endings[fault_id] = Ending(result["run_at"], resolution)
-            if result["outcome"] == "pass" and asset_id in evidence.records.acceptances:
-                self._keep(asset_id, lambda one: _outlasts_a_pass(one, result))
-
-    def _carry_on_lasting(self, asset_id: str, check_id: str, findings: list[Finding]) -> None:
-        """Accept the findings that are a lasting change which was accepted here or upstream."""
-        evidence, acceptances = self.evidence, self.evidence.records.acceptances
-        lasting = [(key, one) for key in acceptances for one in acceptances[key] if one.is_lasting]
-        sources = {asset_id, *evidence.graph.above([asset_id])} if lasting else set()
-        for finding in sorted(findings if lasting else (), key=lambda one: one.period or ALWAYS):
-            own = evidence.acceptances(asset_id)
-            if any(one.covers_finding(check_id, finding, evidence.settings) for one in own):
-                continue
-            for key, change in lasting:
-                if key in sources and change.carries_on_to(finding):
-                    change.last_seen = max(
-                        filter(None, [change.last_seen, finding.period]), default=None
-                    )
-                    more = Acceptance(
-                        change.decision_id, check_id, findings=[finding], is_carried_on=True
-                    )
-                    acceptances.setdefault(asset_id, []).append(more)
-                    break
+                self.endings[fault_id] = Ending(verdict.run_at, resolution)
+            if verdict.outcome is Status.PASS and asset_id in evidence.memory.acceptances:
+                for one in evidence.acceptances(asset_id):
+                    # Once the change is learned, the same symptom is a further change.
+                    one.is_lasting &= not (verdict.is_new_normal and one.check_id == check_id)
+                self._keep(asset_id, lambda one: outlasts_a_pass(one, verdict))
 
     def _keep(self, asset_id: str, is_kept: Callable[[Acceptance], bool]) -> None:
-        acceptances = self.evidence.records.acceptances
-        kept = list(filter(is_kept, acceptances[asset_id]))
-        if len(kept) < len(acceptances[asset_id]):
-            self._touch(asset_id)
+        acceptances = self.evidence.memory.acceptances
+        before = acceptances.pop(asset_id, [])
+        if kept := list(filter(is_kept, before)):
             acceptances[asset_id] = kept
-        if not kept:
-            del acceptances[asset_id]
+        if len(kept) < len(before):
+            self._touch(asset_id)
 
 
-def _outlasts_a_success(acceptance: Acceptance, is_odd: bool) -> bool:
-    if acceptance.check_id or acceptance.first_date or acceptance.findings:
-        return True
-    return acceptance.status == INHERITED or (is_odd and acceptance.status == "degraded")
-
-
-def _outlasts_a_pass(acceptance: Acceptance, result: Row) -> bool:
-    """What is about no period is accepted only until the check passes."""
-    if acceptance.check_id != result["check_id"] or acceptance.first_date:
-        return True
-    if result.get("is_new_normal"):  # from here on, the same symptom is a further change
-        acceptance.is_lasting = False
-    first = result.get("charted_from") or ALWAYS
-    return any(finding.period and finding.period >= first for finding in acceptance.findings)
+def renames_in(event: Definitions, evidence: Evidence) -> dict[str, str]:
+    """The new ids of the assets, and their checks, that go on under another name in one table."""
+    memory = evidence.memory
+    gone = {
+        asset.relation: asset.node_id
+        for asset in map(memory.assets.get, event.removed_ids)
+        if asset and asset.relation_identifier and asset.materialized != "ephemeral"
+    }
+    new_ids = {
+        gone[asset.relation]: asset.node_id
+        for asset in event.assets
+        if asset.relation in gone and asset.node_id not in memory.assets and not asset.is_disabled
+    }
+    successors = {(*check.parent_ids, check.rule): check.check_id for check in event.checks}
+    for old_id, new_id in list(new_ids.items()):
+        for check in evidence.lineage.checks_of.get(old_id, ()):
+            if check.rule and (new_id, check.rule) in successors:
+                new_ids[check.check_id] = successors[new_id, check.rule]
+    return new_ids

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 
-from pillars.state.nodes import Node
+from pillars.state.model import Asset
 from pillars.state.settings import Settings
 
 _DAY = timedelta(days=1)
@@ -37,7 +37,7 @@ class Successes:
         self.slots = [*self.slots[-_SLOTS:], at]
         self.days = [*self.days[-_DAYS:], at]
 
-    def due_after(self, last: datetime, asset: Node, settings: Settings) -> datetime | None:
+    def due_after(self, last: datetime, asset: Asset, settings: Settings) -> datetime | None:
         """None for an asset that has no schedule."""
         calendar = _Calendar(asset, settings, last)
         if asset.run_every_seconds is not None:
@@ -76,7 +76,7 @@ def _usual_days(days: list[datetime], days_known: int) -> frozenset[int]:
 class _Calendar:
     """The asset's `days` and `holidays`, which begin at local midnight, from its last success."""
 
-    asset: Node
+    asset: Asset
     settings: Settings
     last: datetime
 

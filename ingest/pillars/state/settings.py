@@ -1,5 +1,6 @@
 """The vars that state depends on."""
 
+from calendar import monthrange
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
@@ -38,3 +39,12 @@ class Settings:
     def local(self, time: datetime) -> datetime:
         """What the project's wall clock read at a time in UTC."""
         return time.replace(tzinfo=timezone.utc).astimezone(self.zone).replace(tzinfo=None)
+
+    def end_of(self, start: datetime, period: str) -> datetime:
+        """Days and longer periods follow the wall clock, across a change to summer time."""
+        if period == "hour":
+            return start + timedelta(hours=1)
+        middle = start + timedelta(days=15)
+        days = {"week": 7, "month": monthrange(middle.year, middle.month)[1], "year": 365}
+        end = start + timedelta(days=days.get(period, 1))
+        return end + (self.local(start) - start) - (self.local(end) - end)

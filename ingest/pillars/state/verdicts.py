@@ -1,155 +1,117 @@
 """What is remembered of a check's results."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from pillars.state.events import Row
-from pillars.state.faults import ALWAYS, to_the_second
-from pillars.state.findings import Finding
+from pillars.state.events import Verdict
+from pillars.state.model import ALWAYS, Check, Finding, Onset, Resolution, Status, to_the_second
 from pillars.state.periods import BadPeriod, Periods
 
-_VERDICTS = ("pass", "warn", "fail")
-_COPIED = (
-    *("detail", "invocation_id", "run_url", "severity", "failures", "failing_findings"),
-    *("max_event_time", "max_ingested_at", "warn_at", "expected_by", "sla_minutes"),
-    "charted_from",
-)
-
-
-@dataclass
-class Verdict:
-    """The last time that a check passed, warned or failed."""
-
-    outcome: str
-    node_id: str
-    started_at: datetime
-    at: datetime
-    speaks_of: datetime  # earlier than `at` under pillars_as_of
-    run_ended_at: datetime
-    has_findings: bool = False  # which then say what fails
-    detail: str | None = None
-    invocation_id: str | None = None
-    run_url: str | None = None
-    severity: str | None = None
-    failures: int | None = None
-    failing_findings: int | None = None
-    max_event_time: datetime | None = None
-    max_ingested_at: datetime | None = None
-    warn_at: datetime | None = None
-    expected_by: datetime | None = None
-    sla_minutes: float | None = None
-    charted_from: datetime | None = None
-
-    @property
-    def first_deadline(self) -> datetime | None:
-        return self.warn_at or self.expected_by
-
-
-@dataclass
-class Streak:
-    """From a check's first failure, error or missed deadline until it passes."""
-
-    since: datetime
-    opening: str
-    noticed_at: datetime | None = None  # none while only the clock has noticed
+_JUDGED = (Status.PASS, Status.WARN, Status.FAIL)
+_MEASURED = (*_JUDGED, Status.LEARNING)
 
 
 @dataclass
 class CheckRecord:
     last_at: datetime = ALWAYS
-    last_outcome: str | None = None
+    last_outcome: Status | None = None
     last_invocation_id: str | None = None
     last_run_url: str | None = None
-    attempt: str | None = None  # the last outcome that was not a skip
+    attempt: Status | None = None  # the last outcome that was not a skip
     attempt_detail: str | None = None
     speaks_of: datetime = ALWAYS
-    verdict: Verdict | None = None
+    verdict: Verdict | None = None  # the last time that it passed, warned or failed
+    rule: str | None = None  # the check's, at that time
+    has_findings: bool = False  # which then say what fails
+    judged_until: datetime = ALWAYS  # the end of that run
+    rebuilt_from: datetime = ALWAYS  # the start of the first build after it
     passed_at: datetime = ALWAYS
     good_until: datetime = ALWAYS  # the end of the run in which it passed
-    streak: Streak | None = None
+    streak: Onset | None = None  # from its first failure, error or missed deadline until it passes
     periods: Periods = field(default_factory=Periods)
 
-    def is_outrun_by(self, result: Row) -> bool:
+    @property
+    def is_failing(self) -> bool:
+        return bool(self.streak or self.periods.bad)
+
+    def is_outrun_by(self, result: Verdict) -> bool:
         """Not by an overlapping job's earlier result, nor by a replay of an earlier time."""
-        is_measured = result["outcome"] in (*_VERDICTS, "learning")
-        is_replay = is_measured and _speaks_of(result) < self.speaks_of
-        return bool(result["run_at"] >= self.last_at and not is_replay)
+        is_replay = result.outcome in _MEASURED and result.speaks_of < self.speaks_of
+        return result.run_at >= self.last_at and not is_replay
+
+    def is_of_other_arguments(self, check: Check) -> bool:
+        """Whether the check has been edited since its last verdict."""
+        is_same_rule = check.rule is not None and check.rule == self.rule
+        node_id = self.verdict.node_id if self.verdict else check.node_id
+        return bool(check.node_id) and node_id != check.node_id and not is_same_rule
 
     def take(
         self,
-        result: Row,
-        findings: list[Finding],
+        result: Verdict,
+        check: Check,
         run_ended_at: datetime,
         is_stored: bool,
         is_accepted: Callable[[Finding], bool],
-    ) -> list[tuple[BadPeriod, str]]:
+    ) -> list[tuple[BadPeriod, Resolution]]:
         """Returns the bad periods that the result ends, each with its resolution."""
-        outcome, at = result["outcome"], result["run_at"]
+        outcome, at = result.outcome, result.run_at
         self.last_at, self.last_outcome = at, outcome
-        self.last_invocation_id, self.last_run_url = result["invocation_id"], result.get("run_url")
-        if outcome == "skipped":
+        self.last_invocation_id, self.last_run_url = result.invocation_id, result.run_url
+        if outcome is Status.SKIPPED:
             return []
         self.attempt = outcome
-        self.attempt_detail = (
-            None if outcome == "pass" else result.get("detail") or result.get("message")
-        )
-        if outcome in (*_VERDICTS, "learning"):
-            self.speaks_of = _speaks_of(result)
-        if outcome not in _VERDICTS:
-            if outcome == "error":
-                self.streak = self.streak or Streak(at, result["invocation_id"], at)
-            elif not self.verdict or self.verdict.outcome == "pass" or self.verdict.has_findings:
-                self.streak = None
+        self.attempt_detail = None if outcome is Status.PASS else result.detail or result.message
+        if outcome in _MEASURED:
+            self.speaks_of = result.speaks_of
+        if outcome is Status.ERROR:
+            self.streak = self.streak or self._onset(result, is_stored)
+        if outcome not in _JUDGED:
+            was_well = not self.verdict or self.verdict.outcome is Status.PASS or self.has_findings
+            self.streak = None if was_well and outcome is not Status.ERROR else self.streak
             return []
 
-        before = self.verdict
-        self.verdict = verdict = Verdict(
-            outcome,
-            result["node_id"],
-            result.get("started_at") or at,
-            at,
-            self.speaks_of,
-            run_ended_at,
-            has_findings=any(finding.in_window for finding in findings),
-            **{name: result.get(name) for name in _COPIED},
-        )
-        began = self.streak or self._streak_from(verdict, is_stored)
-        began.noticed_at = began.noticed_at or at
-        self.streak = None if outcome == "pass" or verdict.has_findings else began
-        if outcome == "pass":
+        onset = self.streak or self._onset(result, is_stored)
+        onset.noticed_at = onset.noticed_at or at
+        ended = []
+        if result.findings or self.periods.bad or result.window_end:
+            is_redefined = self.is_of_other_arguments(check)
+            first_seen = replace(onset, noticed_at=at, good_until=self.judged_until)
+            ended = self.periods.take(result, first_seen, is_redefined, is_accepted)
+        self.verdict = replace(result, findings=[], period_digests="", message=None)
+        self.rule = check.rule if result.node_id == check.node_id else None
+        self.judged_until, self.rebuilt_from = run_ended_at, ALWAYS
+        self.has_findings = any(finding.in_window for finding in result.findings)
+        self.streak = None if outcome is Status.PASS or self.has_findings else onset
+        if outcome is Status.PASS:
             self.passed_at, self.good_until = at, run_ended_at
-        if not (findings or self.periods.bad or result.get("window_end")):
-            return []
-        new = BadPeriod(
-            symptom="",
-            period=None,
-            findings=[],
-            since=began.since,
-            opening=began.opening,
-            good_until=before.run_ended_at if before else ALWAYS,
-            noticed_at=at,
-            first_checked_at=result.get("checked_at") or at,
-        )
-        is_redefined = bool(before and before.node_id != verdict.node_id)
-        return self.periods.take(result, findings, new, is_redefined, is_accepted)
+        return ended
 
-    def note_rebuild(self, at: datetime, last_rebuilt_at: datetime) -> None:
+    def note_rebuild(self, began_at: datetime, at: datetime) -> None:
         """A table that missed its deadline has not recovered just because dbt has built it."""
         verdict = self.verdict
-        deadline = verdict.first_deadline if verdict and not self.streak else None
-        if verdict and deadline and last_rebuilt_at <= verdict.started_at <= deadline < at:
-            self.streak = Streak(deadline, to_the_second(deadline))
-
-    def _streak_from(self, verdict: Verdict, is_stored: bool) -> Streak:
-        """A table that is found too old has been so since its deadline."""
+        if not verdict or self.rebuilt_from > ALWAYS or at <= verdict.began_at:
+            return
+        self.rebuilt_from = began_at
         deadline = verdict.first_deadline
-        if deadline and ALWAYS < self.passed_at <= deadline < verdict.at:
-            opening = to_the_second(deadline) if is_stored else verdict.invocation_id
-            return Streak(deadline, opening or "")
-        return Streak(verdict.at, verdict.invocation_id or "")
+        if deadline and not self.streak and verdict.began_at <= deadline < at:
+            self.streak = self.missed(deadline)
 
+    def missed(self, deadline: datetime) -> Onset:
+        opening = to_the_second(deadline)
+        return Onset(since=deadline, opening=opening, good_until=self.good_until, bad_from=deadline)
 
-def _speaks_of(result: Row) -> datetime:
-    at: datetime = result["run_at"]
-    return min(result.get("checked_at") or at, at)
+    def _onset(self, result: Verdict, is_stored: bool) -> Onset:
+        onset = Onset(
+            since=result.run_at,
+            opening=result.invocation_id or "",
+            noticed_at=result.run_at,
+            good_until=self.good_until,
+            bad_from=max(self.judged_until, self.rebuilt_from) if self.verdict else ALWAYS,
+        )
+        # A table that is found too old has been so since its deadline.
+        deadline = result.first_deadline
+        if deadline and ALWAYS < self.passed_at <= deadline < result.run_at:
+            onset.since = deadline
+            onset.opening = to_the_second(deadline) if is_stored else onset.opening
+        return onset

@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from pillars.dbt.artifacts.error_sentences import cause_in
-from pillars.state.faults import INHERITED, Fault
-from pillars.state.findings import Finding
+from pillars.dbt.artifacts.error_sentences import cause_in, place_in
+from pillars.state.model import Change, Fault, FaultKind, Finding, Status
 from pillars.text.terminal import counted
 
 _RUN_HEADLINES = {
-    "failed": "failed",
-    "skipped": "was skipped",
-    "overdue": "is overdue",
-    "degraded": "is degraded",
+    Status.FAILED: "failed",
+    Status.SKIPPED: "was skipped",
+    Status.OVERDUE: "is overdue",
+    Status.DEGRADED: "is degraded",
 }
 # What one failing row of dbt's own tests is.
 _TEST_HEADLINES = {
@@ -52,13 +51,13 @@ def summary(fault: Fault, others: Sequence[Fault]) -> str:
 def headline(fault: Fault, name: str, found: str) -> str:
     """What was found, for a title."""
     check = fault.check
-    if fault.status == INHERITED:
+    if fault.kind is FaultKind.INHERITED:
         return found.rstrip(".")
     if not check:
         return f"{name} {_RUN_HEADLINES[fault.status]}"
-    if fault.status == "error":
+    if fault.kind is FaultKind.UNCHECKED:
         return f"{name} could not be checked ({check.label})"
-    if fault.is_about_age:
+    if fault.kind is FaultKind.AGE:
         return f"{name} is {fault.state}" if fault.state != "unknown" else f"{name} may be stale"
     if fault.findings or (check.is_pillars_check and not found.startswith(check.label)):
         found = re.split(r"; | \(and \d+ more", found)[0].rstrip(".")
@@ -102,10 +101,29 @@ def still_running(limit: float) -> str:
     return f"The run in progress has taken more than {_duration(limit)}."
 
 
-def sql_changed(whose: str, commit: str | None) -> str:
-    return f"{whose} SQL changed in the run that broke it" + (
-        f" (commit {commit.replace(commit[:40], commit[:7])})." if commit else "."
-    )
+def skipped(reason: str | None) -> str:
+    return f"The last run was {cause_in(reason) or 'skipped.'}"
+
+
+def unknown_run(status: str | None) -> str:
+    if status == "overwritten":
+        return "History has no result of its last build, which may have failed."
+    return f"The last run has an unknown status{f': {status}' if status else ''}."
+
+
+def crashed(command: str | None, message: str | None) -> str:
+    cause = ": ".join(filter(None, [place_in(message), cause_in(message)]))
+    return f"dbt {command} ended without results. {cause}".strip()
+
+
+def code_changed(change: Change, asset_id: str) -> str:
+    """As it is told of this asset, whose own code or whose input's has changed."""
+    whose = "Its" if change.asset_id == asset_id else f"{change.asset_id.split('.', 2)[-1]}'s"
+    commit = change.commit and change.commit.replace(change.commit[:40], change.commit[:7])
+    what, where = f"{whose} {' and '.join(change.parts[:3])}", f" (commit {commit})" * bool(commit)
+    if change.is_by_refresh:
+        return f"{what} changed earlier{where}, and this full refresh applied that to its old rows."
+    return f"{what} changed in the run that broke it{where}."
 
 
 def in_a_row(*texts: str | None) -> str | None:

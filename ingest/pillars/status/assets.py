@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pillars.dbt.artifacts.graph import reachable, reversed_edges
+from pillars.dbt.artifacts.values import items as items
 from pillars.errors import PillarsError
-from pillars.state.events import items as items
 from pillars.text.terminal import one_line
 
 Row = Mapping[str, Any]

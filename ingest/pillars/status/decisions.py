@@ -8,7 +8,6 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
 
 from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.options import DbtOptions
@@ -16,9 +15,9 @@ from pillars.errors import PillarsError
 from pillars.history import History, current_state, open_history
 from pillars.history.layout import DECISIONS
 from pillars.history.states.updating import State
-from pillars.state.coverage import Dates, covered_by
-from pillars.state.faults import ALWAYS, Fault
-from pillars.state.findings import encode
+from pillars.state.coverage import Dates, covered_by, on_dates
+from pillars.state.events import as_stored_findings
+from pillars.state.model import ALWAYS, MOMENT, Fault, FaultKind
 from pillars.status.assets import Row
 from pillars.status.reading import read_checks, read_status, selected
 from pillars.text.clock import now
@@ -26,7 +25,6 @@ from pillars.text.dates import date_range
 from pillars.text.terminal import counted, one_line
 
 MAX_TEXT = 1000
-_MOMENT = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
@@ -90,16 +88,17 @@ def accept(
         checks = None if check is None else subject.checks_named(check)
         if undo:
             return subject.undo(said, checks, span)
-        own = [fault for fault in subject.faults if fault.asset_id in subject.ids]
-        named = {
-            fault.fault_id
+        own = subject.faults_to_accept()
+        named = [
+            fault
             for fault in own
             if checks is None or (fault.check and (fault.asset_id, fault.check.check_id) in checks)
-        }
-        covered = covered_by(subject.outlook, subject.faults, named, span, subject.time)
-        entries = [
-            subject.copy(f) for f in covered if not (span and f.findings and f.fault_id in named)
         ]
+        if span:
+            parts = (on_dates(subject.engine, fault, span, checks is not None) for fault in named)
+            named = list(filter(None, parts))
+        covered = covered_by(subject.engine, named, subject.ids)
+        entries = list(map(subject.copy, covered))
         if span:
             entries += (
                 {
@@ -116,8 +115,9 @@ def accept(
                 f"{what} on {subject.name} now; --dates accepts other days, also ahead."
             )
         subject.store({**said, "is_lasting": lasting}, entries, covered)
-        others = [subject.row(fault) for fault in own if fault not in covered]
         rows = list(map(subject.row, covered))
+        left = State(subject.history).engine().faults
+        others = [subject.row(f) for f in own if f in left.get(f.asset_id, ())]
         return Decision(subject.name, said["decided_by"], said["note"], span, rows, others)
 
 
@@ -125,15 +125,26 @@ class _Subject:
     """The assets that a decision is about, and every fault as it is now."""
 
     def __init__(self, history: History, selectors: Sequence[str]) -> None:
-        self._history = history
+        self.history = history
         self._state = state = current_state(history)
         assets = selected(read_status(history), selectors)
         self.ids = {row["asset_id"] for row in assets}
         others = f" and {counted(len(assets) - 1, 'other asset')}" if assets[1:] else ""
         self.name = assets[0]["asset_name"] + others
-        self.outlook, self.time = state.outlook(), state.clock - _MOMENT
+        self.engine = state.engine()
         self.faults = [
-            fault for key in self.outlook.faults for fault in self.outlook.faults_of(key, self.time)
+            fault for _, faults in sorted(self.engine.faults.items()) for fault in faults
+        ]
+
+    def faults_to_accept(self) -> list[Fault]:
+        """The assets' own, and all in an incident whose root has no fault of its own."""
+        of = self.engine.incidents.of
+        own = [fault for fault in self.faults if fault.asset_id in self.ids]
+        rooted = {of(fault).incident_id for fault in own}
+        return own + [
+            fault
+            for fault in self.faults
+            if of(fault).root.asset_id in self.ids and of(fault).incident_id not in rooted
         ]
 
     def copy(self, fault: Fault) -> Row:
@@ -146,12 +157,12 @@ class _Subject:
             "asset_id": fault.asset_id,
             "check_id": fault.check and fault.check.check_id,
             "fault_id": fault.fault_id,
-            "incident_id": self.outlook.incident_of(fault, self.time).incident_id,
-            "status": fault.status,
+            "incident_id": self.engine.incidents.of(fault).incident_id,
+            "status": str(fault.status),
             "broken_since": fault.since,
             "failures": fault.failures,
             "failing_periods": "\n".join(lines) or None,
-            "bad_findings": encode(fault.findings) if fault.findings else None,
+            "bad_findings": as_stored_findings(fault.findings) if fault.findings else None,
             "detail": fault.detail,
         }
 
@@ -159,9 +170,9 @@ class _Subject:
         check = fault.check
         return {
             **self.copy(fault),
-            "root_cause_asset_id": self.outlook.incident_of(fault, self.time).root.asset_id,
-            "asset_name": self.outlook.evidence.graph.assets[fault.asset_id].name,
-            "pillar": fault.pillar,
+            "root_cause_asset_id": self.engine.incidents.of(fault).root.asset_id,
+            "asset_name": self.engine.evidence.lineage.assets[fault.asset_id].name,
+            "pillar": str(fault.pillar),
             "check_name": check and check.name,
             "check_label": check and check.label,
             "test_name": check and check.test_name,
@@ -169,16 +180,17 @@ class _Subject:
 
     def store(self, said: Row, entries: Sequence[Row], covered: Sequence[Fault] = ()) -> None:
         """It counts from just after what the person could see, whenever later runs are dated."""
-        began = (min(fault.starts_at, now()) for fault in covered if not fault.is_replayed)
-        seen = max([self.outlook.memory.until, *began])
-        at = {"effective_at": (said["decided_at"] if seen == ALWAYS else seen) + _MOMENT}
-        with self._history.exclusively():
-            self._history.append(DECISIONS, [{**said, **at, **entry} for entry in entries])
-        State(self._history).update()
+        began = (min(fault.since, now()) for fault in covered)
+        seen = max([self.engine.memory.until, *began])
+        at = {"effective_at": (said["decided_at"] if seen == ALWAYS else seen) + MOMENT}
+        with self.history.exclusively():
+            self.history.append(DECISIONS, [{**said, **at, **entry} for entry in entries])
+        State(self.history).update()
 
     def checks_named(self, name: str) -> list[tuple[str, str]]:
         """Each with its asset: by its label, its name in dbt or its id, or else by its kind."""
-        checks = read_checks(self._history, sorted(self.ids))
+        below = (fault.asset_id for fault in self.faults_to_accept())
+        checks = read_checks(self.history, sorted({*self.ids, *below}))
         wanted = one_line(name).casefold()
         for columns in (("check_label", "check_name", "check_id"), ("test_name",)):
             found = [
@@ -197,7 +209,7 @@ class _Subject:
         self, said: Row, checks: Sequence[tuple[str, str]] | None, dates: Dates | None
     ) -> Decision:
         """Takes back the latest decision about the assets that has these checks and dates."""
-        history = self._history
+        history = self.history
         table = history.relation(DECISIONS)
         standing = history.rows(f"""
             select * from {table}
@@ -214,6 +226,11 @@ class _Subject:
                 # As if it had never been made, so that its incident goes on under the same id.
                 if self._state.can_go_back_to(row["effective_at"]):
                     taken_back["effective_at"] = row["effective_at"]
+                elif row["status"] == FaultKind.INHERITED:
+                    raise PillarsError(
+                        f"The rows that {self.name} kept were accepted before the last prune or "
+                        "upgrade, so that cannot be undone: rebuild it with --full-refresh."
+                    )
                 self.store(said, [taken_back | {"kind": "undo"}])
                 return Decision(self.name, row["decided_by"], row["note"], span)
         noun = "acknowledgement" if said["kind"] == "ack" else "acceptance"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pillars.history import History, layout
 from pillars.status.assets import Row
+from pillars.status.commands import for_this_target
 from pillars.status.failing_rows import FailingRows
 from pillars.status.past import SAME_RUN, from_history
 
@@ -31,9 +32,13 @@ def read_failing_rows(history: History, failures: Sequence[Row]) -> dict[str, Fa
 
 
 def with_rows(history: History, incidents: Sequence[Row]) -> list[Row]:
-    """These open incidents, each with its `failing_rows`."""
+    """These open incidents, each with its `failing_rows` and the options that its commands need."""
     stored = read_failing_rows(history, incidents)
-    return [{**row, "failing_rows": rows_command(row, stored)} for row in incidents]
+    options = history.options
+    words = {"options": options.as_arguments(), "dbt_options": options.as_arguments(for_dbt=True)}
+    shown = [{"failing_rows": rows_command(row, stored)} for row in incidents]
+    pairs = zip(incidents, for_this_target(shown, options), strict=True)
+    return [{**row, **rows, **words} for row, rows in pairs]
 
 
 def tracer(

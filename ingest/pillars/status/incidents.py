@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pillars.dbt.artifacts.error_classes import classify
 from pillars.history import History, layout
 from pillars.status.assets import PILLAR_STATES, Row, items
+from pillars.status.commands import for_this_target
 from pillars.status.evidence import with_rows
 
 OPEN_INCIDENTS = "pillars_open_incidents"
@@ -18,7 +19,7 @@ def read_incidents(history: History) -> list[Row]:
     for row in rows:
         if row["resource_type"] == "dbt":  # a crash is stored without the class of its error
             row["error_class"] = classify(row["detail"])
-    return sorted(rows, key=_order)
+    return sorted(for_this_target(rows, history.options), key=_order)
 
 
 def read_for_alerts(history: History) -> list[Row]:

@@ -117,7 +117,7 @@ def _break(
 def _builds(history: History, ids: Sequence[str], at: datetime) -> dict[str, list[Row]]:
     return _recent(
         history,
-        f"""select asset_id, run_at, checksum, null as code, git_commit,
+        f"""select asset_id, run_at, checksum, code, git_commit,
                 case when outcome = 'success' then rows_affected end as row_count
             from {history.relation(layout.RESULTS)} as results
             join {history.relation(layout.LOADS)} as loads on loads.load_id = results.load_id

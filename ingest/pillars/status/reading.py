@@ -7,6 +7,7 @@ from typing import Any
 from pillars.errors import PillarsError
 from pillars.history import History, layout
 from pillars.status.assets import select
+from pillars.status.commands import for_this_target
 from pillars.text.terminal import one_line
 
 Row = dict[str, Any]
@@ -17,6 +18,7 @@ STATUS = "pillars_asset_status"
 def read_status(history: History) -> list[Row]:
     """The rows of pillars_asset_status, worst first."""
     rows = history.rows(f"select * from {history.relation(STATUS)}")
+    rows = for_this_target(rows, history.options)
     return sorted(rows, key=lambda row: (-row["urgency"], row["asset_name"], row["asset_id"]))
 
 
@@ -25,6 +27,14 @@ def read_checks(history: History, asset_ids: Sequence[str]) -> list[Row]:
     return history.rows(
         f"select * from {history.relation('pillars_checks')}"
         f" where asset_id in ({listed}) order by check_name"
+    )
+
+
+def read_bad_periods(history: History) -> list[Row]:
+    """The rows of pillars_bad_periods, by asset and from the oldest period on."""
+    return history.rows(
+        f"select * from {history.relation('pillars_bad_periods')}"
+        " order by asset_name, period_start nulls first, incident_id"
     )
 
 

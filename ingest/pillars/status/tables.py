@@ -12,10 +12,10 @@ from pillars.dbt.options import DbtOptions
 from pillars.history import History, open_state
 from pillars.status.assets import Row
 from pillars.status.incidents import OPEN_INCIDENTS, read_incidents
-from pillars.status.reading import STATUS, read_status, selected, warn_if_replayed
+from pillars.status.reading import STATUS, read_bad_periods, read_status, selected, warn_if_replayed
 from pillars.text.terminal import plain
 
-_TIME_COLUMN = re.compile(r"_at$|_since$|_until$|^as_of$")
+_TIME_COLUMN = re.compile(r"_at$|_since$|_until$|^as_of$|^period_")
 _FORMULA_START = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")  # also in full width
 
 
@@ -34,6 +34,16 @@ def incident_table(options: DbtOptions) -> agate.Table:
         rows = read_incidents(history)
         warn_if_replayed(rows)
         return as_table(rows, _column_names(history, OPEN_INCIDENTS, rows))
+
+
+def bad_period_table(options: DbtOptions, selectors: Sequence[str] = ()) -> agate.Table:
+    """The rows of pillars_bad_periods that the selectors stand for, or all."""
+    with open_state(options) as history:
+        rows = read_bad_periods(history)
+        if selectors:
+            chosen = {row["asset_id"] for row in selected(read_status(history), selectors)}
+            rows = [row for row in rows if row["asset_id"] in chosen]
+        return as_table(rows, _column_names(history, "pillars_bad_periods", rows))
 
 
 def as_table(rows: Sequence[Row], names: Sequence[str]) -> agate.Table:

@@ -1,25 +1,22 @@
-"""Whatever happens, every fault has one open incident, and every open incident a fault."""
+"""Whatever happens in a simulated warehouse, state keeps its three promises.
+
+A table that holds rows which a check has seen to be bad is never certified, one cause never opens
+two incidents, and after a repair and a rebuild everything is certified again.
+"""
 
 from collections import Counter
 
 import pytest
 
-from harness.drawn_events import Sequence
+from harness.sequences import play
 
 
 def test_drawn_sequences():
-    seen = Counter()
-    for seed in range(300):
-        sequence = Sequence(seed).run(length=14)
-        sequence.check_rows()
-        sequence.check_late_file()
-        seen += sequence.seen
-    faults = "failed skipped overdue degraded fail warn error expired outdated inherited"
-    endings = "fixed unrepaired accepted removed merged"
-    assert [kind for kind in f"{faults} {endings}".split() if seen[kind] < 3] == []
+    tried = sum(map(play, range(300)), Counter())
+    assert min(tried.values()) >= 20 and len(tried) == 5, tried
 
 
-# Two findings of one kind, and explanations that come with a run, a decision or new lineage.
-@pytest.mark.parametrize("seed", [221, 4450, 8856, 11160, 22321])
-def test_the_next_command_finds_nothing_left_to_work_out(seed):
-    Sequence(seed).run(length=12).check_restarts()
+# Rows that pass through a view or a rebuilt table into an incremental model, and stay there.
+@pytest.mark.parametrize("seed", [591, 1750])
+def test_sequences_that_are_easy_to_get_wrong(seed):
+    assert play(seed)["held bad rows"]

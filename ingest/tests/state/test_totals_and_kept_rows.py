@@ -38,7 +38,7 @@ def test_a_marts_total_belongs_with_the_rows_that_it_sums(shop):
         results[shop.test(TABLE, mart, severity="warn")] = bad(2, "sum:revenue", 1)
     results[shop.test(TABLE, shop.model("apart"), severity="warn")] = bad(2, "sum:revenue", 1)
     shop.morning(2, results)
-    assert roots(shop) == ["apart", "mart3", "raw.feed0", "raw.feed1", "raw.feed2", "raw.feed3"]
+    assert roots(shop) == ["apart", "raw.feed0", "raw.feed1", "raw.feed2", "raw.feed3"]
     shop.pillars.accept("raw.feed0", reason="prices are in cents now")
     assert shop.contracts("model.shop.mart0", "model.shop.mart1") == ["certified", "warning"]
 

@@ -43,7 +43,8 @@ def test_a_changed_past_or_a_test_that_begins_to_warn_caps_the_marts(shop):
     shop.morning(2, {unique: result("warn", failures=50)})
     assert shop.contracts(mart, deduplicated, report) == ["warning", "certified", "certified"]
     assert shop.open_incidents()[0]["affected_assets"] == "mart"
-    assert not shop.pillars.gate("mart", fail_on="warning") and shop.pillars.gate("mart")
+    assert [one.states for one in shop.pillars.gate("mart").failures] == [["wrong"]]
+    assert shop.pillars.gate("deduplicated", fail_on="warning")
     assert shop.alerts()[0]["title"].startswith(
         "Quality incident: fact has 50 duplicated values in id"
     )
@@ -304,7 +305,7 @@ def test_an_incident_says_whose_sql_changed_in_the_run_that_broke_it(shop):
     ("asset", "options", "covered"),
     [
         ("raw.feed", {}, "feed:4 feed:5 feed:4 feed:5 feed: mart:4 mart:5 skipped:"),
-        ("raw.feed", {"check": "unique"}, "feed:"),
+        ("raw.feed", {"check": "unique"}, "feed: skipped:"),
         ("raw.feed", {"check": "gaps"}, "feed:4 feed:5 feed:4 feed:5 mart:4 mart:5"),
         ("raw.feed", {"dates": f"{day(3):%F} .. {day(4):%F}"}, "feed:4 feed:4 mart:4"),
         ("raw.feed", {"dates": f"{day(20):%F}"}, ""),

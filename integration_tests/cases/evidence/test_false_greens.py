@@ -320,8 +320,9 @@ def test_a_pass_is_outdated_once_the_table_is_replaced(story, name):
     assert contracts(story, name) == ["certified", "unknown"]
     assert statuses(story, name) == ["outdated"]
     assert "rebuilt" in story.status[name]["uncertified_reason"]
-    assert f"dbt test --select {name}" in story.status[name]["certify_step"]
-    assert name not in {*story.alerted, *story.stopped}
+    assert f"--select {name}" in story.status[name]["certify_step"]
+    assert name not in story.alerted
+    assert story.stopped.get(name) == (["interrupted"] if name == "killed" else None)
 
 
 @pytest.mark.parametrize("name", ["untouched", "raw.measured"])

@@ -139,7 +139,7 @@ def test_prune_deletes_old_history_and_keeps_current_state(project, shop):
     lost = [old - new for old, new in zip(before, sizes(), strict=True)]
     for report in (planned.stdout, done.stdout):
         assert f"{lost[0]} results, {lost[1]} findings" in report
-        assert f"{lost[2]} loads" in report
+        assert f"{lost[2] + 1} loads" in report  # it has gained the balance
     assert states(project) == status
     assert status["abandoned"][0] == "failed"
     cutoff = f"timestamp '{NOW - timedelta(days=90)}'"
@@ -175,7 +175,7 @@ def test_an_older_format_gains_what_it_lacks_and_a_newer_one_is_refused(new_proj
     shop = Artifacts(project.folder / "runs")
     shop.build("2025-01-01", env={"JOB": "nightly"})
     shop.ingest(project)
-    assert len(project.view(layout.LOADS)) == len(loads["rows"]) + 3  # one is the migration's
+    assert len(project.view(layout.LOADS)) == len(loads["rows"]) + 4  # two are the migration's
     assert len(project.view(layout.LOADS, "where labels like '%nightly%'")) == 1
 
     project.database.query(

@@ -1,6 +1,6 @@
 """A rebuilt table rewrites its own baseline, so its past is compared with what history recorded."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -69,16 +69,11 @@ def check(project, today, tables):
 
 
 def accept(project, name):
-    """What `pillars accept` stores, without the seconds that building the views takes."""
     [result] = project.view(
         "pillars_stored_results", f"where check_name = '{name}' order by run_at desc limit 1"
     )
-    project.database.query(
-        f"""insert into {project.history_schema}.pillars_stored_decisions
-        (decision_id, kind, decided_at, asset_id, check_id, failing_periods)
-        values ('{name}', 'accept', timestamp '{datetime.now(UTC):%F %T.%f}',
-            '{result["asset_id"]}', '{result["check_id"]}', '{result["failing_periods"]}')"""
-    )
+    done = project.pillars("accept", result["asset_id"], "--check", name, "--reason", "expected")
+    assert done.code == 0, done.output
 
 
 @pytest.fixture(scope="module")

@@ -180,13 +180,14 @@ verdicts(
     incident_type="pipeline",
 )
 verdicts("gap", [ANOMALY], "pillars.gaps", freshness_status="delayed", incident_type="freshness")
-_, dropped = verdicts(
+untested, dropped = verdicts(
     "failing_check_removed",
     ["fail"],
-    incidents=[("quality", "03-18 02:00", "03-18 05:00")],
+    incidents=[("quality", "03-18 02:00", "03-18 08:00")],
     **quality("unknown", "unknown", "uncertified", None),
 )
 STORIES.remove("2024-03-18 05:00", dropped)
+happen(LATE, {untested: "success"})
 
 masked = model("one_pass_hides_no_failure")
 happen(EARLY, {masked: "success", test("unique", masked): "fail"})
@@ -327,7 +328,7 @@ expect(mended, [("pipeline", "03-18 02:00", None)], pipeline_health="healthy")
 expect(
     forgotten,
     incident_key=f"pipeline:{mended}",
-    next_step="mended has recovered: run dbt build --select forgotten+.",
+    next_step="mended has recovered: run dbt build --select forgotten+",
 )
 tested = model("fails_its_test")
 behind = model("behind_a_failed_test", tested)
@@ -431,18 +432,18 @@ for parent, contract, named in [
     happen(EARLY, {asset: "success", test("not_null", asset): "pass"})
     expect(asset, [], data_contract_status=contract, upstream_incidents=named, incident_type=None)
 
-# A day that is bad in the same way upstream has its root there. Another day does not.
+# A day that is bad in the same way upstream has its root there. In a table that follows
+# it day by day, another day does not.
 doubled = source("raw.doubled")
 between = model("between", doubled, materialized="view")
 same_day, other_day = model("same_day", between), model("other_day", between)
-for asset, day, root in [
-    (doubled, 17, doubled),
-    (same_day, 17, doubled),
-    (other_day, 16, other_day),
-]:
-    spike = finding(f"2024-03-{day}", 200, "fail", expected=100, lower_bound=70, upper_bound=130)
-    happen(EARLY, {test(VOLUME, asset, severity="warn"): findings(spike)})
-    expect(asset, incident_key=f"quality:{root}")
+for asset, days in [(doubled, [17]), (same_day, [17]), (other_day, [17, 10])]:
+    band = {"expected": 100, "lower_bound": 70, "upper_bound": 130}
+    spikes = (finding(f"2024-03-{day}", 200 * (day == 17), "fail", **band) for day in days)
+    happen(EARLY, {test(VOLUME, asset, severity="warn"): findings(*spikes)})
+for asset in (doubled, same_day):
+    expect(asset, incident_key=f"quality:{doubled}")
+expect(other_day, [("quality", "03-18 02:00", None)])
 copied = model("copies_the_duplicates", between)
 for asset in (doubled, copied):
     happen(EARLY, {test("unique", asset, severity="warn", column_name="id"): "warn"})

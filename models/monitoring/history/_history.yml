@@ -14,7 +14,7 @@ models:
         # The stored format, read by this model's pre-hook and by `pillars ingest`.
         # Columns are only ever added. Times are UTC. Lists hold one item a line.
         history:
-          format_version: 2
+          format_version: 3
           # Each kind of column, and the dialect's name for its type.
           types:
             {text: string, integer: bigint, double: double, boolean: boolean, date: date, timestamp: datetime}
@@ -25,7 +25,7 @@ models:
                 load_id: text
                 format_version: integer
                 invocation_id: text
-                kind: text  # run_results, sources, manifest, rebuilds, crash, migration, move or moved
+                kind: text  # run_results, sources, manifest, rebuilds, crash, balance, migration, move or moved
                 project_name: text
                 dbt_version: text
                 command: text  # build, run, test, seed, snapshot or freshness
@@ -41,6 +41,8 @@ models:
                 result_count: integer
                 loaded_at: timestamp
                 git_commit: text
+                selection: text  # what dbt was told to select; empty for everything
+                ordered_at: timestamp  # when it counts as having ended, if a runner's clock was off
               indexes: [[invocation_id], [load_id]]
 
             # A row when a node is new, changed or removed. Its newest row is its definition.
@@ -82,6 +84,9 @@ models:
                 check_label: text  # for people: `accepted_values on payment_method`
                 column_name: text  # of a test
                 other_input_ids: text  # of a test: what else it reads, such as `relationships` does
+                rule: text  # of a test: equal for the same kind and arguments, on any table
+                period: text  # of a check, or of a microbatch model's batches
+                intended: text
               indexes: [[node_id]]
 
             pillars_stored_results:
@@ -148,6 +153,9 @@ models:
                 bytes_processed: integer
                 bytes_billed: integer
                 code: text  # JSON: a digest of its SQL, and of each macro, var and hook that it uses
+                grade: text  # of a failure without bad_findings: wrong or unusual
+                symptom: text  # of the same
+                sees: text  # the symptoms and metrics that the check looks for in a period, or *
               indexes: [[load_id], [asset_id, run_at]]
 
             # A row when a period's finding is new or has changed.
@@ -182,7 +190,7 @@ models:
                 load_id: text
                 asset_id: text
                 rebuilt_at: timestamp
-                reason: text  # empty, sample, clone, killed, or missed when the results were overwritten
+                reason: text  # empty, sample, clone, killed, missed (its result was overwritten) or lost
 
             # What people have said with `pillars ack` and `pillars accept`, outside any load.
             pillars_stored_decisions:
@@ -218,15 +226,56 @@ models:
                 incident: text  # a JSON object
                 incident_id: text  # as in pillars_incidents
 
-            # The rest is state, which the command works out from the tables above. This is the
-            # marker, written last, of each time that it did. The newest that is no base is current.
+            # The rows of the run log, as they were first read. `retired` says that a pipeline's
+            # newest rows have left the log.
+            pillars_stored_logged_runs:
+              columns:
+                entry_id: text
+                effective_at: timestamp  # its run_at, unless state had gone past that
+                asset_id: text
+                run_at: timestamp
+                started_at: timestamp
+                finished_at: timestamp
+                batch_date: date
+                target_table: text
+                status: text
+                outcome: text
+                message: text
+                rows_loaded: integer
+                run_url: text
+
+            # The id under which each incident was first shown, which a late file must not change.
+            pillars_stored_incident_ids:
+              columns:
+                incident_id: text
+                subject: text  # the asset, check, symptom and period of its first fault
+                effective_at: timestamp
+                written_at: timestamp
+
+            # A row when the vars that state depends on have changed.
+            pillars_stored_variables:
+              columns:
+                variables: text  # JSON: the vars of the project and of the newest run
+                written_at: timestamp
+
+            # The opening balance: what the facts came to that `pillars prune` may delete, or that
+            # an earlier format stored. A row for each record, under a load of the kind `balance`.
+            pillars_stored_balances:
+              columns:
+                load_id: text
+                kind: text  # assets, checks, builds, verdicts, bad_rows, incidents and so on
+                subject: text  # the id of what it is about
+                content: text  # JSON
+
+            # The rest is state: a cache, which the command works out from the tables above. This is
+            # the marker, written last, of each time that it did. The newest is current.
             pillars_stored_states:
               columns:
                 state_id: text
                 state_number: integer
                 parent_id: text  # the state that it went on from; those in between no longer count
                 parent_number: integer
-                is_base: boolean  # the facts before it may be gone, so its memory is kept for good
+                is_base: boolean  # false since format 3
                 events_until: timestamp
                 event_count: integer
                 written_at: timestamp
@@ -236,7 +285,12 @@ models:
                 decision_count: integer
                 inputs: text  # a digest of its settings and of the run log
                 log_due_at: timestamp  # when a pipeline's silence next needs another look
-                variables: text  # JSON: the vars of the project and of the newest run
+                variables: text
+                rules_version: integer
+                balance_id: text  # the invocation_id of the balance that it goes back to
+                # It is worked out again unless these two match its rows.
+                row_count: integer
+                ended_count: integer
 
             # All that a state needs to go on from: compressed JSON, in parts.
             pillars_stored_memory:
@@ -341,6 +395,8 @@ models:
                 next_step: text
                 uncertified_reason: text
                 certify_step: text
+                holds_wrong_rows: boolean
+                is_interrupted: boolean
               indexes: [[state_id]]
 
             # The same for each check and asset.
@@ -371,6 +427,24 @@ models:
                 max_event_time: timestamp
                 sla_minutes: double
                 unrepaired_periods: text
+                accepted_symptoms: text  # of its present findings
+              indexes: [[state_id]]
+
+            # The bad rows that each table holds.
+            pillars_stored_bad_periods:
+              columns:
+                state_id: text
+                valid_from: timestamp
+                valid_until: timestamp
+                asset_id: text
+                asset_name: text
+                incident_id: text
+                period_start: timestamp
+                period_end: timestamp
+                grade: text
+                is_inherited: boolean
+                symptom: text
+                detail: text
               indexes: [[state_id]]
 
             # The same for each open incident, and for each that only the clock will open. One that
@@ -431,7 +505,7 @@ models:
     columns:
       - {name: load_id, description: The id that the load's rows carry in every history table.}
       - {name: invocation_id, description: dbt's id of the command that wrote the file.}
-      - {name: kind, description: "`run_results`, `sources`, `manifest`, `rebuilds`, `crash`, `migration`, `move` or `moved`."}
+      - {name: kind, description: "`run_results`, `sources`, `manifest`, `rebuilds`, `crash`, `balance`, `migration`, `move` or `moved`."}
       - {name: command, description: "The dbt command, such as `build` or `freshness`."}
       - {name: started_at, description: When the command started.}
       - {name: finished_at, description: "When it ended; of a manifest, when it was written."}

@@ -142,6 +142,22 @@ models:
       - {name: sla_minutes, description: "The age that it allows."}
       - {name: unrepaired_periods, description: "The periods that no longer count and are still bad, joined by commas."}
 
+  - name: pillars_bad_periods
+    description: >
+      One row per table, incident and period with rows that should not be relied on, whether a
+      check found them there or the table was built from them.
+    columns:
+      - {name: asset_id, description: "dbt's unique id of the table that holds the rows."}
+      - {name: asset_name, description: "That asset's name."}
+      - {name: incident_id, description: "As in pillars_open_incidents."}
+      - {name: period_start, description: "In UTC. Null where any of the table's rows may be affected."}
+      - {name: period_end, description: "In UTC, and not itself part of the period. Null with period_start."}
+      - {name: grade, description: "wrong if no business could explain it, or else unusual."}
+      - {name: is_inherited, description: "Whether an input is to blame."}
+      - {name: detail, description: "What was found."}
+      - {name: symptom, description: "Such as no_rows, too_few_rows or nulls:postcode. Null for a test that is not Pillars' own."}
+      - {name: as_of, description: "The var pillars_as_of, if the views were built with it."}
+
   - name: pillars_open_incidents
     description: One row per incident that a person should handle.
     columns:

@@ -1,14 +1,20 @@
 """What state needs of a check's findings: those that fail, and whether each period has changed."""
 
+import json
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from zlib import crc32
 
-from pillars.dbt.artifacts.symptoms import broadest_first, short_line, spread_over_periods
+from pillars.dbt.artifacts.symptoms import (
+    TOO_FEW_ROWS,
+    TOO_MANY_ROWS,
+    broadest_first,
+    short_line,
+    spread_over_periods,
+)
 from pillars.dbt.artifacts.values import Row, number, text
-from pillars.state.findings import ROW_COUNTS, Finding, encode
 
 _MOST = 300
 # Their verdict on a period is the same whenever they reach it, so it needs no digest.
@@ -46,25 +52,29 @@ def for_state(
             period = None
         place = bisect_left(periods, period) if period else 0
         ratio = _ratio(row)
-        is_count = row["symptom"] in ROW_COUNTS and row["metric"] == "row_count"
-        bad.append(
-            Finding(
-                row["symptom"],
-                short_line(row["detail"]),
-                period,
-                short_line(row["partition_key"]),
-                row["metric"] or "row_count",
-                text(entry.get("subject"), 1000) or "",
-                number(entry.get("size")) or _size(row, ratio if is_count else None),
-                row["status"],
-                row["in_window"],
-                is_mild=is_count and check != "reconciles" and 0.5 < (ratio or 0) < 2,
-                follows=periods[place - 1] if place else None,
-                digest=digests.get(period, ""),
-            )
-        )
+        is_count = row["symptom"] in (TOO_FEW_ROWS, TOO_MANY_ROWS) and row["metric"] == "row_count"
+        # A fixed ratio was not stated as such before findings had a scope.
+        is_step = row["scope"] == "step" or (not row["scope"] and entry.get("usual_ratio") == 1)
+        stored = {
+            "symptom": row["symptom"],
+            "sentence": short_line(row["detail"]),
+            "period": period,
+            "partition": short_line(row["partition_key"]),
+            "metric": row["metric"] or "row_count",
+            "subject": text(entry.get("subject"), 1000),
+            "size": number(entry.get("size")) or _size(row, ratio if is_count else None),
+            "grade": "wrong" if is_step and not row["scope"] else row["grade"],
+            "scope": "step" if is_step else None,
+            "status": row["status"],
+            "in_window": row["in_window"],
+            "is_mild": (is_count and "ratio" not in entry and 0.5 < (ratio or 0) < 2) or None,
+            "follows": periods[place - 1] if place else None,
+            "digest": digests.get(period),
+        }
+        bad.append({name: value for name, value in stored.items() if value not in (None, "")})
+    as_json = json.dumps(bad, default=str, ensure_ascii=False, separators=(",", ":"))
     return {
-        "bad_findings": encode(bad) if bad else None,
+        "bad_findings": as_json if bad else None,
         "period_digests": " ".join(digests.values()) or None,
     }
 

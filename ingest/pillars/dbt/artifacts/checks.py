@@ -1,5 +1,6 @@
 """What a test is about: its asset, its pillar, and an id that survives a change of threshold."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -54,10 +55,11 @@ def describe_check(
             filter(None, map(text, [generic.get("namespace"), generic.get("name")]))
         )
         check_id = ":".join([*assets[:1], *_identity(name, test_name, node, generic)])
+        rule = _rule(test_name, node, generic)
         label = name if _is_named(name, test_name, generic) else _label(test_name, node, generic)
     else:
         test_name = "unit_test" if type_of(unique_id) == "unit_test" else "singular"
-        check_id, label = unique_id, name
+        check_id, label, rule = unique_id, name, digest(unique_id)
     row = {
         "name": name,
         "parent_ids": lines(assets),
@@ -69,6 +71,8 @@ def describe_check(
         "column_name": text(mapping(generic.get("kwargs")).get("column_name"))
         or text(node.get("column_name")),
         "test_name": test_name,
+        "rule": rule,
+        "period": word(mapping(generic.get("kwargs")).get("period")) or None,
         "pillar": pillar_of(test_name),
         "severity": "warn"
         if word(mapping(node.get("config")).get("severity")) == "warn"
@@ -91,6 +95,13 @@ def separate_twins(checks: Iterable[Row]) -> None:
     for check in checks:
         if uses[check["check_id"]] > 1:
             check["check_id"] += f"#{digest(check['node_id'])[:10]}"
+
+
+def _rule(test_name: str, node: dict[str, Any], generic: dict[str, Any]) -> str:
+    """Equal for tests of the same kind, arguments and filter, whichever table they stand under."""
+    arguments = mapping(generic.get("kwargs")) | {"model": None}
+    where = mapping(node.get("config")).get("where")
+    return digest(json.dumps([test_name, arguments, where], sort_keys=True, default=str))
 
 
 def _is_named(name: str, test_name: str, generic: dict[str, Any]) -> bool:

@@ -41,6 +41,7 @@ class Manifest:
     disabled: dict[str, Row]  # by this job's vars or target; dbt describes them only in part
     run_files: dict[str, str]  # where in target/run dbt writes the SQL that builds each asset
     codes: dict[str, Code]
+    full_refreshes: dict[str, bool]  # of the models whose config overrules --full-refresh
     compiled_tests: dict[str, Any]  # dbt v2 may leave this SQL out of run_results.json
     target: Target | None
     history_schema: str | None
@@ -95,6 +96,11 @@ def read_manifest(
         disabled,
         run_files={key: name for key in nodes if (name := _run_file(key, raw[key]))},
         codes=codes_of(document, _project_vars(artifact, options)),
+        full_refreshes={
+            key: forced
+            for key in nodes
+            if isinstance(forced := mapping(raw[key].get("config")).get("full_refresh"), bool)
+        },
         compiled_tests={
             key: raw[key].get("compiled_code")
             for key in nodes
@@ -162,6 +168,7 @@ def _describe(
         "relation_schema": text(node.get("schema")),
         "relation_identifier": text(node.get("alias") or node.get("identifier")),
         "materialized": text(config.get("materialized")),
+        "period": text(config.get("batch_size")),
         "parent_ids": lines(sorted(filter(is_asset, upstream))),
         "owner": row["owner"] or owner_of(node.get("owner")) or (group and group_owners.get(group)),
     }

@@ -9,15 +9,23 @@ from typing import Any
 from pillars.dbt.artifacts.bad_findings import bad_before_window, for_state
 from pillars.dbt.artifacts.new_normal import is_new_normal
 from pillars.dbt.artifacts.secrets import Scrubber
-from pillars.dbt.artifacts.symptoms import broadest_first, describe_failures, symptom_of
+from pillars.dbt.artifacts.symptoms import (
+    broadest_first,
+    describe_failures,
+    grade_of,
+    sees_of,
+    symptom_of,
+)
 from pillars.dbt.artifacts.values import (
     Row,
     count,
     identifier,
+    lines,
     listed,
     mapping,
     moment,
     number,
+    strings,
     text,
     word,
 )
@@ -81,8 +89,10 @@ def read_payload(
     of_periods = [finding for finding in findings if finding["period_start"]]
     has_symptoms = check in _PERIOD_CHECKS or bool(of_periods)
     for finding in findings:
-        if finding["status"] in ("fail", "warn") and not finding["symptom"]:
-            finding["symptom"] = symptom_of(finding, column_name)
+        if finding["status"] in ("fail", "warn"):
+            finding["symptom"] = finding["symptom"] or symptom_of(finding, column_name)
+            if finding["grade"] not in ("wrong", "unusual"):
+                finding["grade"] = grade_of(finding)
     if has_symptoms and not any("priority" in entry for entry in entries):  # its own ranking
         failing = broadest_first(failing)
     failing_total = totals["fail"] + totals["warn"]
@@ -105,7 +115,13 @@ def read_payload(
         "charted_from": moment(document.get("charted_from"))
         or min((finding["period_start"] for finding in of_periods), default=None),
     }
+    if failing and not has_symptoms:
+        facts["grade"] = max(finding["grade"] for finding in failing)
+        facts["symptom"] = failing[0]["symptom"]
     if has_symptoms:
+        metrics = (row["metric"] or "row_count" for row in of_periods if not row["partition_key"])
+        sees = strings(document["sees"]) if "sees" in document else sees_of(check, metrics)
+        facts["sees"] = lines(sees)
         facts |= for_state(check, entries, findings, failing, moment(document.get("checked_at")))
     if of_periods and not failing_total:
         learned = _as_ratios(findings, entries) if check == "reconciles" else of_periods

@@ -38,6 +38,8 @@ _BUILD_OUTCOMES = {
 }
 _CHECK_OUTCOMES = ("pass", "warn", "fail", "error", "skipped")
 _REFUSED_INPUT = re.compile(r"\[pillars-refused-input v1 (\{.*?\})\]")
+# No business explains repeated rows, also where the test only warns.
+_TESTS_OF_REPEATS = ("unique", "dbt_utils.unique_combination_of_columns")
 _DID_NOT_RUN = ("skipped", "reused", "no-op")
 # What dbt-bigquery and dbt-athena call them in an adapter_response.
 _COSTS = {
@@ -143,6 +145,7 @@ def _add_check(row: Row, raw: dict[str, Any], node: Row, scrub: Scrubber) -> Pay
         # Under its own `error_if`, a test of severity error may only warn.
         "severity": "warn" if status == "warn" else node.get("severity", "error"),
         "checked_at": row["run_at"],
+        "grade": "wrong" if status == "warn" and test_name in _TESTS_OF_REPEATS else None,
     }
     if payload:
         row |= present(payload.facts)

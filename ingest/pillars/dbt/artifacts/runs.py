@@ -20,6 +20,7 @@ from pillars.errors import PillarsError
 REAL_COMMANDS = ("build", "run", "test", "seed", "snapshot", "retry")
 # Those whose crash is recorded. A script, or a kill, may hide which it was.
 WATCHED_COMMANDS = (*REAL_COMMANDS, "freshness", "unknown")
+_SELECTING = ("select", "exclude", "selector")
 _YEAR_SECONDS = 366 * 86400
 
 
@@ -125,6 +126,18 @@ def arguments_of(document: dict[str, Any]) -> dict[str, Any]:
     return mapping(arguments.get("__other__")) | arguments  # previews of dbt v2 nest them
 
 
+def selection_of(arguments: Mapping[str, Any]) -> str:
+    """What dbt was told to select, which tells one job from another. Empty for everything."""
+    words = {name: " ".join(map(str, _flat(arguments.get(name)))).split() for name in _SELECTING}
+    return text(" ".join(f"--{k} {' '.join(sorted(v))}" for k, v in words.items() if v)) or ""
+
+
+def _flat(value: object) -> list[object]:
+    if isinstance(value, list | tuple):
+        return [item for inner in value for item in _flat(inner)]
+    return [] if value is None else [value]
+
+
 def command_of(arguments: dict[str, Any]) -> str:
     return word(arguments.get("which") or arguments.get("command"))
 
@@ -141,6 +154,7 @@ def _marker(artifact: Artifact, document: dict[str, Any], scrub: Scrubber) -> Ro
         "kind": artifact.kind,
         "dbt_version": text(metadata.get("dbt_version")),
         "command": command or None,
+        "selection": selection_of(arguments),
         "is_retry": next((part for part in typed if part in REAL_COMMANDS), None) == "retry",
         "started_at": moment(metadata.get("invocation_started_at"))
         or artifact.generated_at - timedelta(seconds=elapsed),

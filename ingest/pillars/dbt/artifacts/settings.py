@@ -98,6 +98,12 @@ def _default_column(value: object) -> Row:
     return {}
 
 
+def _intended(value: object) -> Row:
+    if isinstance(value, bool | dict | list) or not str(value).strip():
+        raise PillarsError('say what is meant to change, as in "revenue is now net of tax".')
+    return {"intended": text(str(value).strip(), 1000)}
+
+
 def _mute(value: object) -> Row:
     until = mapping(value).get("until")
     if until is None:
@@ -118,6 +124,7 @@ _READERS: dict[str, Callable[[Any], Row]] = {
     "quality_owner": lambda value: {"quality_owner": _owner(value)},
     "monitoring_required": lambda value: {"monitoring_required": _flag(value)},
     "mute": _mute,
+    "intended": _intended,
     "timestamp_column": _default_column,
     "diff": _diff,
 }

@@ -1,6 +1,7 @@
 """Says in which way a period is bad, so that one fault is recognised across checks and tables."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from pillars.dbt.artifacts.values import Row
 
@@ -27,6 +28,26 @@ def symptom_of(finding: Row, column_name: str | None) -> str:
     name = metric if is_low else _WORDS.get(metric, metric)
     column = (column_name or "").strip('"`').lower()
     return f"{name}:{column}" if column else name
+
+
+def grade_of(finding: Row) -> str:
+    """For a failing finding that does not state its own."""
+    kind, metric = finding["symptom"].partition(":")[0], finding["metric"] or "row_count"
+    observed, expected = abs(finding["observed"] or 0), abs(finding["expected"] or 0)
+    is_wrong = {
+        TOO_FEW_ROWS: metric == "row_count" and not observed,
+        TOO_MANY_ROWS: metric.startswith(("duplicate", "repeated")),
+        "nulls": observed >= 99 or (observed >= 25 and expected < 1),
+        "avg": 0 < 8 * min(observed, expected) <= max(observed, expected),
+        "changed_past": True,
+    }
+    return "wrong" if is_wrong.get(kind) else "unusual"
+
+
+def sees_of(check: str, metrics: Iterable[str]) -> list[str]:
+    """For a check that does not state which symptoms or metrics it looks for."""
+    broad = {"table_anomalies": ["*"], "reconciles": [TOO_FEW_ROWS, TOO_MANY_ROWS], "gaps": []}
+    return broad.get(check, sorted(set(metrics)))
 
 
 def broadest_first(failing: list[Row]) -> list[Row]:

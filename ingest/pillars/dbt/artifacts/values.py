@@ -56,6 +56,11 @@ def lines(items: list[str]) -> str | None:
     return "\n".join(map(identifier, items)) or None
 
 
+def items(stored: str | None) -> list[str]:
+    """The items of a list that is stored one a line."""
+    return stored.split("\n") if stored else []
+
+
 def number(value: object) -> float | None:
     if isinstance(value, str) and _NUMBER.fullmatch(value):
         value = float(value)

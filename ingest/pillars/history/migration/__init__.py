@@ -1,9 +1,10 @@
-"""Opens a history of the first format, which releases 0.1 and 0.2 wrote.
+"""Opens a history of an earlier format. No other code knows of those.
 
-No fact is changed. Its events are worked through once, into a state that is kept for good.
+What the old history comes to is written once, as an opening balance. Format 1 is that of releases
+0.1 and 0.2, and format 2 that of 0.3.
 """
 
 from pillars.history.migration.leftovers import drop_leftovers
-from pillars.history.migration.steps import migrate
+from pillars.history.migration.steps import migrate_if_due
 
-__all__ = ["drop_leftovers", "migrate"]
+__all__ = ["drop_leftovers", "migrate_if_due"]

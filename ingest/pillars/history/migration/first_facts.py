@@ -9,24 +9,32 @@ from datetime import datetime, timedelta
 from itertools import accumulate, groupby
 
 from pillars.dbt.artifacts.symptoms import short_line, symptom_of
+from pillars.dbt.artifacts.values import items
 from pillars.history.layout import DECISIONS, FINDINGS
 from pillars.history.markers import counted_loads
 from pillars.history.node_changes import BEFORE_ANY_MANIFEST
 from pillars.history.states.events import Facts
-from pillars.history.store import History
-from pillars.state.events import DbtRun, Decision, Definitions, Event, Row, in_order, items
-from pillars.state.faults import ALWAYS, NEVER
-from pillars.state.findings import Finding, encode
-
-_MOMENT = timedelta(microseconds=1)
+from pillars.history.store import History, Row
+from pillars.state.events import (
+    DbtRun,
+    Decision,
+    Definitions,
+    Event,
+    as_stored_findings,
+    decision_from,
+    definitions_from,
+    in_order,
+    run_from,
+)
+from pillars.state.model import ALWAYS, MOMENT, NEVER, Finding, Status
 
 
 class FirstFacts:
     def __init__(self, history: History) -> None:
         self._history = history
-        self._facts = Facts(history, ALWAYS, NEVER, None)
-        self._definitions = self._facts.definitions(ALWAYS)
-        rows = [row for event in self._definitions for row in event.nodes]
+        self._facts = Facts(history, ALWAYS)
+        self._definitions = self._facts.node_rows(ALWAYS)
+        rows = [row for _, nodes in self._definitions for row in nodes]
         # 0.1 moved a test to another id when a like one came or went.
         self._check_ids = {row["node_id"]: row["check_id"] for row in rows if row["check_id"]}
         self._columns = {row["check_id"]: row["column_name"] for row in rows}
@@ -39,8 +47,9 @@ class FirstFacts:
             self._periods_of[row["check_id"]].add(row["period_start"])
         self._listed: dict[str, list[Finding]] = {}  # by each check's last verdict
 
-    def events(self, logged: Iterable[Event]) -> Iterator[Event]:
-        runs = map(self._run, self._facts.runs(["failing_periods"]))
+    def events(self) -> Iterator[Event]:
+        runs = (self._run(*run) for run in self._facts.run_rows(["failing_periods"]))
+        logged = self._facts.logged_runs()
         return heapq.merge(self._manifests(), runs, logged, self._decisions(), key=in_order)
 
     def are_repaired(self, asset_id: str, periods: list[datetime], by: datetime) -> bool:
@@ -50,26 +59,23 @@ class FirstFacts:
     def _manifests(self) -> Iterator[Definitions]:
         """A manifest that came late was not stored, so each node is known from the start."""
         first: dict[str, Row] = {}
-        for event in self._definitions:
-            for row in event.nodes:
+        for _, nodes in self._definitions:
+            for row in nodes:
                 if not (row["is_disabled"] and row["is_removed"]):
                     first.setdefault(
                         row["node_id"], {**row, "is_removed": False, "is_disabled": False}
                     )
         # Of tests that followed each other under one id, the earliest.
         by_check = {self._check_ids.get(key, key): row for key, row in reversed(first.items())}
-        for event in [
-            Definitions(BEFORE_ANY_MANIFEST, list(by_check.values())),
-            *self._definitions,
-        ]:
-            yield replace(event, nodes=list(map(self._with_its_id, event.nodes)))
+        for at, nodes in [(BEFORE_ANY_MANIFEST, list(by_check.values())), *self._definitions]:
+            yield definitions_from(at, map(self._with_its_id, nodes))
 
     def _with_its_id(self, row: Row) -> Row:
         check_id = self._check_ids.get(row["node_id"])
         return {**row, "check_id": check_id} if check_id else row
 
-    def _run(self, run: DbtRun) -> DbtRun:
-        return replace(run, results=[self._result(self._with_its_id(row)) for row in run.results])
+    def _run(self, marker: Row, results: list[Row], rebuilds: list[Row]) -> DbtRun:
+        return run_from(marker, [self._result(self._with_its_id(row)) for row in results], rebuilds)
 
     def _result(self, result: Row) -> Row:
         """A bad period ended when its check next passed: as fixed only if it had been repaired."""
@@ -90,7 +96,7 @@ class FirstFacts:
                 if finding.period and one.period < finding.period
             )
             finding.follows = max(earlier, default=None)
-            finding.status = result["outcome"]
+            finding.status = Status(result["outcome"])
         listed = {(finding.symptom, finding.period) for finding in failing}
         still_bad = [
             replace(one, in_window=False)
@@ -105,7 +111,7 @@ class FirstFacts:
         periods = [one.period for one in failing if one.period]
         return {
             **result,
-            "bad_findings": encode(failing + still_bad),
+            "bad_findings": as_stored_findings(failing + still_bad),
             "window_start": BEFORE_ANY_MANIFEST,
             "window_end": max(
                 filter(None, [result["window_end"], *periods]), default=BEFORE_ANY_MANIFEST
@@ -162,12 +168,16 @@ class FirstFacts:
             stored, lambda row: (row["decision_id"], row["kind"], row["decided_at"])
         ):
             rows = [
-                row | {"bad_findings": encode(_findings_in(row["failing_periods"])), "detail": None}
+                row
+                | {
+                    "bad_findings": as_stored_findings(_findings_in(row["failing_periods"])),
+                    "detail": None,
+                }
                 for row in group
             ]
             began = (min(row["broken_since"], decided_at) for row in rows if row["broken_since"])
-            at = max(at, seen[bisect_right(stored_at, decided_at)], *began) + _MOMENT
-            decisions.append(Decision(at, rows))
+            at = max(at, seen[bisect_right(stored_at, decided_at)], *began) + MOMENT
+            decisions.append(decision_from(at, rows))
         return decisions
 
 

@@ -8,10 +8,9 @@ from datetime import datetime, timedelta
 
 from pillars.history.layout import ALERTS
 from pillars.history.store import History, Row
-from pillars.state.faults import Fault
-from pillars.state.incidents import Root
-from pillars.state.outlook import Outlook
-from pillars.state.rows.incidents import open_rows
+from pillars.state.engine import Engine
+from pillars.state.model import Fault, Root
+from pillars.state.rows.incidents import crash_row, open_row
 from pillars.text.clock import now
 
 # 0.1 made one incident of an asset's faults that began within so long.
@@ -30,7 +29,11 @@ class _Message:
         if opened_by := self.subjects.get((fault.asset_id, fault.pillar)):
             return fault.since <= opened_by
         start = f"{fault.check.check_id if fault.check else fault.asset_id}@"
-        parts = fault.asset_id, fault.symptom or "", f"{fault.since:%Y-%m-%d %H:%M:%S}"
+        parts = (
+            fault.asset_id,
+            fault.findings[0].symptom if fault.check and fault.findings else "",
+            f"{fault.since:%Y-%m-%d %H:%M:%S}",
+        )
         return any(
             key.startswith(start) and all(part in key for part in parts) for key in self.faults
         )
@@ -69,21 +72,12 @@ class SentAlerts:
         ids = self._first_ids.get((root.asset_id, root.pillar), {})
         return next((ids[by] for by in sorted(ids) if since <= by), None)
 
-    def recognised(self, outlook: Outlook, ended: list[Row]) -> list[Row]:
+    def recognised(self, engine: Engine, ended: list[Row]) -> list[Row]:
         """Entries for the record of alerts, which add the incidents to the messages."""
-        rows = (
-            {
-                row["incident_id"]: row
-                for row in open_rows(outlook)
-                if not row.get("resolved_at") and (row["valid_from"] or outlook.now) <= outlook.now
-            }
-            if self._open
-            else {}
-        )
-        incidents = outlook.grouping.book.open
-        faults = {
-            key: outlook.phases_in(incidents[key], outlook.now) for key in rows if key in incidents
-        }
+        incidents = engine.incidents.open if self._open else {}
+        rows = {key: open_row(engine, incident) for key, incident in incidents.items()}
+        rows |= {one.incident.incident_id: crash_row(one) for one in engine.memory.crashes.values()}
+        faults = {key: engine.incidents.faults_in(incident) for key, incident in incidents.items()}
         entries = []
         for message in self._open.values():
             subjects = [

@@ -1,61 +1,90 @@
-"""Reads the rows of the run log that state has not seen."""
+"""Stores the new rows of the run log as facts, so that state outlasts the log's own retention."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections import defaultdict
+from datetime import datetime, timedelta
 
 from pillars.dbt.artifacts.secrets import Scrubber
-from pillars.history.store import History
+from pillars.dbt.artifacts.values import digest
+from pillars.history.layout import LOGGED_RUNS
+from pillars.history.log_copy import MOST_ROWS
+from pillars.history.store import History, Row
 from pillars.history.variables import RUN_LOG
-from pillars.state.events import LoggedRun
-from pillars.state.run_log import MOST_ROWS, OVERLAP, Pipeline
+from pillars.state.model import MOMENT
+
+# A row may be written a little after rows with a later time.
+OVERLAP = timedelta(hours=1)
 
 
-class RunLog:
-    def __init__(self, history: History, until: datetime) -> None:
-        self._history, self._until = history, until
-        self.newest: dict[str, datetime] = {}  # by pipeline
-        self.summary: list[object] = []  # it changes when a row does
-        if history.variables.get(RUN_LOG):
-            for row in history.rows(f"""
-                select asset_id, max(run_at) as run_at, count(*) as total,
-                    count(case when outcome = 'success' then 1 end) as successes
-                from {self._entries(until)} group by asset_id order by asset_id"""):
-                self.newest[row["asset_id"]] = row["run_at"]
-                self.summary.append(list(map(str, row.values())))
+def unseen_rows(history: History, until: datetime, seen_until: datetime) -> list[Row]:
+    """Rows for pillars_stored_logged_runs. They count from after `seen_until`, state's own time.
 
-    def retired(self, pipelines: Mapping[str, Pipeline]) -> list[str]:
-        """Those whose newest rows have left the log."""
-        newest = self.newest.get
-        return [
-            key for key, one in pipelines.items() if newest(key, datetime.min) < one.logged_until
-        ]
+    A pipeline whose newest rows have left the log is retired, and begins again with what is left.
+    """
+    stored: dict[str, list[Row]] = defaultdict(list)
+    for row in _recently_stored(history):
+        stored[row["asset_id"]].append(row)
+    newest = {key: max(row["run_at"] for row in rows) for key, rows in stored.items()}
+    logged = _logged_since(history, until, newest) if history.variables.get(RUN_LOG) else []
+    present = {
+        row["asset_id"] for row in logged if row["run_at"] >= newest.get(row["asset_id"], until)
+    }
+    retired = [
+        {"asset_id": key, "entry_id": key, "outcome": "retired", "run_at": at}
+        | {"effective_at": max(at, seen_until) + MOMENT}
+        for key, at in newest.items()
+        if key not in present
+    ]
+    if retired:
+        return retired
+    known = {row["entry_id"] for rows in stored.values() for row in rows}
+    scrub = Scrubber(history.options.variables)
+    return [
+        {name: row[name] for name in _COLUMNS}
+        | {"message": scrub.message(row["message"]), "run_url": scrub(row["run_url"])}
+        | {"entry_id": key, "effective_at": max(row["run_at"], seen_until + 2 * MOMENT)}
+        for row in logged
+        if (key := _entry_id(row)) not in known
+    ]
 
-    def events(self, pipelines: Mapping[str, Pipeline], until: datetime) -> list[LoggedRun]:
-        if not self.newest:
-            return []
-        starts = [
-            {"known_id": key, "since": p.logged_until - OVERLAP} for key, p in pipelines.items()
-        ]
-        known = self._history.listed(
-            starts or [{"known_id": "", "since": until}], known_id="text", since="timestamp"
-        )
-        rows = self._history.rows(f"""
-            select * from (
-                select entries.*,
-                    row_number() over (partition by asset_id order by run_at desc) as age
-                from {self._entries(min(until, self._until))}
-                left join {known} as known on known_id = asset_id
-                where coalesce(run_at >= since, true)
-            ) as unseen
-            where age <= {MOST_ROWS}
-            order by run_at, outcome <> 'running', outcome, asset_id""")
-        scrub = Scrubber(self._history.options.variables)
-        return [
-            LoggedRun(row["run_at"], row | {"message": scrub.message(row["message"])})
-            for row in rows
-        ]
 
-    def _entries(self, until: datetime) -> str:
-        log = self._history.compiler.render("{{ ref('stg_pillars__run_log').render() }}")
-        bound = self._history.literal(until)
-        return f"(select * from {log} as logged where run_at <= {bound}) as entries"
+_COLUMNS = (
+    *("asset_id", "run_at", "started_at", "finished_at", "batch_date", "target_table"),
+    *("status", "outcome", "rows_loaded"),
+)
+
+
+def _entry_id(row: Row) -> str:
+    return digest(str([row[name] for name in _COLUMNS if name != "rows_loaded"]))
+
+
+def _recently_stored(history: History) -> list[Row]:
+    """Each pipeline's rows within OVERLAP of its newest, since it was last retired."""
+    return history.rows(f"""
+        select asset_id, entry_id, run_at
+        from (
+            select *, max(run_at) over (partition by asset_id) as newest
+            from (
+                select asset_id, entry_id, run_at, effective_at,
+                    max(case when outcome = 'retired' then effective_at end)
+                        over (partition by asset_id) as retired_at
+                from {history.relation(LOGGED_RUNS)}
+            ) as entries
+            where coalesce(effective_at > retired_at, true)
+        ) as since_retired
+        where run_at >= {history.fragment("plus", "newest", "-1", "hour")}""")
+
+
+def _logged_since(history: History, until: datetime, newest: dict[str, datetime]) -> list[Row]:
+    log = history.compiler.render("{{ ref('stg_pillars__run_log').render() }}")
+    starts = [{"known_id": key, "since": at - OVERLAP} for key, at in newest.items()]
+    known = history.listed(
+        starts or [{"known_id": "", "since": until}], known_id="text", since="timestamp"
+    )
+    return history.rows(f"""
+        select * from (
+            select entries.*, row_number() over (partition by asset_id order by run_at desc) as age
+            from (select * from {log} as logged where run_at <= {history.literal(until)}) as entries
+            left join {known} as known on known_id = asset_id
+            where coalesce(run_at >= since, true)
+        ) as unseen
+        where age <= {MOST_ROWS}""")

@@ -1,142 +1,156 @@
 """The rows of pillars_stored_asset_states."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 
 from pillars.state import wording
-from pillars.state.faults import ALWAYS, PILLARS, Fault
-from pillars.state.nodes import Node
-from pillars.state.outlook import Doubt, Outlook, title_of
+from pillars.state.checks import FAILING
+from pillars.state.engine import Engine
+from pillars.state.model import NEVER, Asset, Fault, FaultKind, Grade, Pillar, Status
+from pillars.state.next_steps import next_step
 from pillars.state.rows import pillars
+from pillars.state.rows.bad_periods import bad_rows_in
 from pillars.state.rows.pillars import Judged
-from pillars.state.rows.spans import Row, spans
+from pillars.state.rows.timeline import Row
+from pillars.state.rows.upstream import Upstream
 
 _SETTINGS = (
     *("resource_type", "owner", "pipeline_owner", "quality_owner", "tags", "exposures"),
     *("muted_until", "mute_reason"),
 )
-_NO_DOUBT = Doubt(ALWAYS, None, False)
+_INTERRUPTED = (
+    "History has no result of the last run that may have rebuilt it, nor of a test since."
+)
 
 
-def listed_assets(outlook: Outlook) -> Iterator[Node]:
+def is_listed(engine: Engine, asset_id: str) -> bool:
     """What one job's vars disable may run in another, so it is listed while it has a fault."""
-    for asset_id in outlook.evidence.graph.order:
-        asset = outlook.evidence.graph.assets[asset_id]
-        if not asset.is_disabled or asset_id in outlook.faults:
-            yield asset
+    return not engine.evidence.lineage.assets[asset_id].is_disabled or asset_id in engine.faults
 
 
-def asset_rows(outlook: Outlook) -> Iterator[Row]:
-    evidence, graph = outlook.evidence, outlook.evidence.graph
-    fed_by: dict[str, set[str]] = defaultdict(set)  # the run log's pipelines above each asset
-    for asset_id in graph.in_order(graph.below(graph.loaders)):
-        for parent in graph.parents[asset_id]:
-            fed_by[asset_id] |= {*fed_by[parent], *graph.loaders.get(parent, ())}
-    for asset in listed_assets(outlook):
-        asset_id = asset.node_id
-        faults = outlook.faults.get(asset_id, ())
-        lasting = {
+class AssetRows:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, lineage = engine, engine.evidence.lineage
+        self.upstream = Upstream(engine)
+        self._owners: dict[str, str | None] = {}  # by incident
+        self._lasting: dict[str, Row] = {}  # by asset
+        self._fed_by: dict[str, set[str]] = defaultdict(set)  # the run log's pipelines above each
+        for asset_id in lineage.in_order(lineage.below(lineage.loaders)):
+            for parent in lineage.parents[asset_id]:
+                self._fed_by[asset_id] |= {*self._fed_by[parent], *lineage.loaders.get(parent, ())}
+
+    def row(self, asset_id: str) -> Row:
+        engine, evidence = self._engine, self._engine.evidence
+        asset, faults = evidence.lineage.assets[asset_id], engine.faults.get(asset_id, [])
+        checks = [(state, state.at(evidence.clock)) for state in evidence.checks(asset_id)]
+        checks_in = {name: [c for c in checks if c[0].check.pillar is name] for name in Pillar}
+        faults_in = {name: [one for one in faults if one.pillar is name] for name in Pillar}
+        pipeline, quality, freshness = ((checks_in[name], faults_in[name]) for name in Pillar)
+        if asset_id not in self._lasting:
+            self._lasting[asset_id] = self._lasting_columns(asset)
+        row = {
+            **self._lasting[asset_id],
+            **pillars.pipeline_facts(asset, evidence, *pipeline),
+            **pillars.quality_facts(*quality),
+            **pillars.freshness_facts(*freshness),
+            **_check_columns(asset, checks, checks_in[Pillar.FRESHNESS]),
+            "has_untrusted_input": self.upstream.is_in_doubt(asset_id),
+            "upstream_incidents": self.upstream.incidents(asset_id),
+        }
+        is_unsure = pillars.is_outdated(checks) or row["pipeline_detail"] or row["is_interrupted"]
+        row["has_evidence"] = bool(pillars.passes(checks) and not is_unsure)
+        for pillar, own in faults_in.items():
+            row[f"{pillar}_broken_since"] = min(map(engine.incidents.broke_at, own), default=None)
+            if own and pillar is not Pillar.PIPELINE:
+                row[f"{pillar}_next_step"] = next_step(engine, own[0])
+        if faults:
+            row |= self._incident_columns(faults)
+        else:
+            row["summary"], row["next_step"] = _without_a_fault(asset, row, checks)
+        reason, step = _what_is_missing(asset, row, checks)
+        return row | {
+            "uncertified_reason": row["summary"] or reason,
+            "certify_step": row["next_step"] or step,
+        }
+
+    def _lasting_columns(self, asset: Asset) -> Row:
+        """Those that no deadline changes."""
+        asset_id, evidence = asset.node_id, self._engine.evidence
+        checks = evidence.checks(asset_id)
+        is_tested = (
+            bool(checks)
+            and all(one.has_seen_present_rows for one in checks if one.record.verdict)
+            and any(one.has_seen_present_rows for one in checks)
+        )
+        grades = (grade for _, _, grade, _ in bad_rows_in(self._engine, asset_id))
+        return {
             "asset_id": asset_id,
             "asset_name": asset.name,
             **{name: getattr(asset, name) for name in _SETTINGS},
-            "loaded_by": "\n".join(graph.loaders.get(asset_id, ())) or None,
-            "upstream_pipeline_ids": "\n".join(sorted(fed_by.get(asset_id, ()))) or None,
+            "loaded_by": "\n".join(evidence.lineage.loaders.get(asset_id, ())) or None,
+            "upstream_pipeline_ids": "\n".join(sorted(self._fed_by.get(asset_id, ()))) or None,
+            "holds_wrong_rows": Grade.WRONG in grades,
+            "is_interrupted": evidence.builds(asset_id).is_interrupted and not is_tested,
             **pillars.run_facts(asset, evidence),
         }
-        times = [
-            ALWAYS,
-            *(fault.starts_at for fault in faults),
-            *(time for fault in faults for time in outlook.merges(fault)),
-            *(phase.starts_at for state in evidence.checks(asset_id) for phase in state.phases),
-            *filter(None, (state.expires_at for state in evidence.checks(asset_id))),
-            *(doubt.holds_from for doubt in outlook.doubts.get(asset_id, ())),
-        ]
-        shared = {name: value for name, value in lasting.items() if value is not None}
-        for row in spans(times, lambda time, asset=asset: _row(outlook, asset, time)):  # type: ignore[misc]
-            yield shared | row
+
+    def _incident_columns(self, faults: Sequence[Fault]) -> Row:
+        fault, incidents = faults[0], self._engine.incidents
+        incident = incidents.of(fault)
+        root = incident.root
+        if fault.status is Status.SKIPPED and root.asset_id != fault.asset_id:
+            summary: str | None = f"Skipped because of a {incident.title}."
+        else:
+            is_first = incident.origin.asset_id in (
+                fault.asset_id,
+                incident.members[fault.fault_id],
+            )
+            summary = wording.in_a_row(
+                wording.summary(fault, faults), incident.change if is_first else None
+            )
+        if incident.incident_id not in self._owners:
+            self._owners[incident.incident_id] = incidents.owner_of(incident)
+        return {
+            "incident_id": incident.incident_id,
+            "incident_type": root.pillar if fault.status is Status.SKIPPED else fault.pillar,
+            "incident_owner": self._owners[incident.incident_id],
+            "root_pillar": root.pillar,
+            "root_cause_asset_id": root.asset_id,
+            "root_cause_asset_name": root.name,
+            "is_stopped": any(one.stops_rows for one in faults),
+            "is_fault_in_log": all(f.kind is FaultKind.RUN and f.is_from_log for f in faults),
+            "run_url": fault.run_url,
+            "summary": summary,
+            "next_step": next_step(self._engine, fault),
+        }
 
 
-def _row(outlook: Outlook, asset: Node, time: datetime) -> Row:
-    asset_id, evidence = asset.node_id, outlook.evidence
-    checks = [(state, state.at(time)) for state in evidence.checks(asset_id)]
-    faults = outlook.faults_of(asset_id, time)
-    doubts = (one for one in reversed(outlook.doubts.get(asset_id, ())) if one.holds_from <= time)
-    doubt = next(doubts, _NO_DOUBT)
-    checks_in = {name: [one for one in checks if one[0].check.pillar == name] for name in PILLARS}
-    faults_in = {name: [one for one in faults if one.pillar == name] for name in PILLARS}
-    row = {
-        **pillars.pipeline_facts(
-            asset, evidence, checks_in["pipeline"], faults_in["pipeline"], time
-        ),
-        **pillars.quality_facts(checks_in["quality"], faults_in["quality"]),
-        **pillars.freshness_facts(checks_in["freshness"], faults_in["freshness"]),
+def _check_columns(asset: Asset, checks: Sequence[Judged], of_freshness: Sequence[Judged]) -> Row:
+    return {
         "checks_count": len(checks),
-        "failed_checks_count": sum(phase.status in ("fail", "warn") for _, phase in checks),
+        "failed_checks_count": sum(phase.status in FAILING for _, phase in checks),
         "is_freshness_unsure": any(
-            phase.status == "error" or (state.expires_at is not None and state.expires_at <= time)
-            for state, phase in checks_in["freshness"]
+            phase.status is Status.ERROR or (state.expires_at or NEVER) <= phase.starts_at
+            for state, phase in of_freshness
         ),
         "blocks_by_error": any(
-            state.record.attempt == "error"
+            state.record.attempt is Status.ERROR
             and state.severity == "error"
-            and phase.status != "accepted"
+            and phase.status is not Status.ACCEPTED
             for state, phase in checks
         ),
         # With only a warn_after, the worst that it could have found is a delay.
         "blocks_by_expiry": any(
-            phase.status == "expired" and verdict and verdict.warn_at != verdict.expected_by
+            phase.status is Status.EXPIRED and verdict and verdict.warn_at != verdict.expected_by
             for state, phase in checks
             for verdict in [state.record.verdict]
         ),
         "is_misconfigured": bool(asset.config_error or (asset.monitoring_required and not checks)),
-        "has_untrusted_input": doubt.limits_trust,
-        "upstream_incidents": doubt.incidents,
-    }
-    row["has_evidence"] = bool(
-        pillars.passes(checks) and not pillars.is_outdated(checks) and not row["pipeline_detail"]
-    )
-    for pillar, own in faults_in.items():
-        row[f"{pillar}_broken_since"] = min((fault.since for fault in own), default=None)
-        if own and pillar != "pipeline":
-            row[f"{pillar}_next_step"] = outlook.next_step(own[0], time)
-    if faults:
-        row |= _incident_columns(outlook, faults, time)
-    else:
-        row["summary"], row["next_step"] = _without_a_fault(asset, row, checks, doubt)
-    reason, step = _what_is_missing(asset, row, checks)
-    return row | {
-        "uncertified_reason": row["summary"] or reason,
-        "certify_step": row["next_step"] or step,
-    }
-
-
-def _incident_columns(outlook: Outlook, faults: Sequence[Fault], time: datetime) -> Row:
-    fault = faults[0]
-    incident = outlook.incident_of(fault, time)
-    root = incident.root
-    if fault.status == "skipped" and root.asset_id != fault.asset_id:
-        summary: str | None = f"Skipped because of a {title_of(incident)}."
-    else:
-        change = incident.change if fault.asset_id == incident.origin.asset_id else None
-        summary = wording.in_a_row(wording.summary(fault, faults), change)
-    return {
-        "incident_id": incident.incident_id,
-        "incident_type": root.pillar if fault.status == "skipped" else fault.pillar,
-        "incident_owner": outlook.owner_of(incident),
-        "root_pillar": root.pillar,
-        "root_cause_asset_id": root.asset_id,
-        "root_cause_asset_name": root.name,
-        "is_stopped": any(one.stops_rows for one in faults),
-        "is_fault_in_log": all(one.is_run and one.is_from_log for one in faults),
-        "run_url": fault.run_url,
-        "summary": summary,
-        "next_step": outlook.next_step(fault, time),
     }
 
 
 def _without_a_fault(
-    asset: Node, row: Row, checks: Sequence[Judged], doubt: Doubt
+    asset: Asset, row: Row, checks: Sequence[Judged]
 ) -> tuple[str | None, str | None]:
     """What else is amiss, and what to do about it."""
     if row["is_freshness_unsure"]:
@@ -147,15 +161,21 @@ def _without_a_fault(
         return asset.config_error, "Correct config.meta.pillars."
     if row["is_misconfigured"]:
         return "It requires monitoring and has no checks.", "Add a check to it."
-    if doubt.limits_trust:
-        return f"Its inputs are in doubt: {doubt.incidents}.", f"Start upstream: {doubt.incidents}."
-    outdated = (one.sentence for _, one in pillars.worst_first(checks) if one.status == "outdated")
+    if row["has_untrusted_input"]:
+        above = row["upstream_incidents"] or "an incident that has not ended"
+        return f"Its inputs are in doubt: {above}.", f"Start upstream: {above}."
+    if row["is_interrupted"]:
+        select = f"--select {'source:' * (asset.resource_type == 'source')}{asset.name}"
+        return _INTERRUPTED, f"Build and test it again: dbt build {select}"
+    outdated = (
+        one.sentence for _, one in pillars.worst_first(checks) if one.status is Status.OUTDATED
+    )
     others = row["freshness_detail"] or row["quality_detail"]
     return row["pipeline_detail"] or next(outdated, others), None
 
 
 def _what_is_missing(
-    asset: Node, row: Row, checks: Sequence[Judged]
+    asset: Asset, row: Row, checks: Sequence[Judged]
 ) -> tuple[str | None, str | None]:
     """The evidence that would certify it, and how to get that."""
     is_source, is_outdated = asset.resource_type == "source", pillars.is_outdated(checks)
@@ -168,7 +188,7 @@ def _what_is_missing(
         return "A pipeline has no rows of its own to check.", "Test the table that it loads."
     if not checks:
         return "It has no checks.", "Add a test, or let pillars suggest propose some, and run it."
-    if not is_outdated and any(phase.status == "learning" for _, phase in checks):
+    if not is_outdated and any(phase.status is Status.LEARNING for _, phase in checks):
         step = "Let them see three periods or runs, or add a test that needs no history."
         return "Its checks are still learning.", step
     if not is_outdated and not row["quality_checks"]:

@@ -1,34 +1,22 @@
 """The rows of pillars_stored_check_states."""
 
-from collections.abc import Iterator
-from datetime import datetime
-
 from pillars.state import wording
-from pillars.state.checks import CheckState
-from pillars.state.faults import phases_at
-from pillars.state.outlook import Outlook
-from pillars.state.rows.assets import listed_assets
-from pillars.state.rows.spans import Row, spans
+from pillars.state.checks import FAILING, CheckState
+from pillars.state.model import Clock, Status
+from pillars.state.rows.timeline import Row
 
 _MOST_SENTENCES = 5
 
 
-def check_rows(outlook: Outlook) -> Iterator[Row]:
-    for asset in listed_assets(outlook):
-        for state in outlook.evidence.checks(asset.node_id):
-            times = (phase.starts_at for phase in state.phases)
-            yield from spans(times, lambda time, state=state: _row(state, time))  # type: ignore[misc]
-
-
-def _row(state: CheckState, time: datetime) -> Row:
-    check, record, verdict, phase = state.check, state.record, state.record.verdict, state.at(time)
-    faults = phases_at(list(state.faults()), time)
-    ran = verdict if verdict and phase.status != "error" else None
+def check_row(state: CheckState, clock: Clock) -> Row:
+    check, record, verdict, phase = state.check, state.record, state.record.verdict, state.at(clock)
+    ran = verdict if verdict and phase.status is not Status.ERROR else None
     detail = phase.sentence
-    if state.bad_periods and phase.status in ("fail", "warn"):
+    if state.bad_periods and phase.status in FAILING:
         sentences = [one.sentence for bad in state.bad_periods for one in bad.findings]
         more = len(sentences) - _MOST_SENTENCES
         detail = "\n".join(sentences[:_MOST_SENTENCES] + [f"and {more:,} more"] * (more > 0))
+    accepted = {bad.symptom for bad in record.periods.bad} - {b.symptom for b in state.bad_periods}
     return {
         "asset_id": state.asset.node_id,
         "asset_name": state.asset.name,
@@ -43,7 +31,7 @@ def _row(state: CheckState, time: datetime) -> Row:
         "is_severe": phase.is_severe,
         "last_outcome": record.last_outcome,
         "detail": detail,
-        "failing_since": min((fault.since for fault in faults), default=None),
+        "failing_since": min((fault.since for fault in state.faults(clock)), default=None),
         "checked_at": state.checked_at,
         "speaks_of": verdict and verdict.speaks_of,
         "invocation_id": ran.invocation_id if ran else record.last_invocation_id,
@@ -52,4 +40,5 @@ def _row(state: CheckState, time: datetime) -> Row:
         "max_event_time": verdict and verdict.max_event_time,
         "sla_minutes": verdict and verdict.sla_minutes,
         "unrepaired_periods": wording.periods(record.periods.unrepaired),
+        "accepted_symptoms": "\n".join(sorted(accepted)) or None,
     }

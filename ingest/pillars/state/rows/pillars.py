@@ -4,28 +4,28 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from pillars.state import wording
-from pillars.state.checks import CheckState, Phase
+from pillars.state.checks import FAILING, CheckState, Phase
 from pillars.state.evidence import Evidence
-from pillars.state.faults import ALWAYS, NEVER, Fault
-from pillars.state.nodes import Node
-from pillars.state.rows.spans import Row
+from pillars.state.model import ALWAYS, NEVER, Asset, Fault, FaultKind, Status
+from pillars.state.rows.timeline import Row
 
 Judged = tuple[CheckState, Phase]
-_WORST_FIRST = ("fail", "warn", "expired", "error", "skipped", "outdated")
+_WORST_FIRST = (*FAILING, Status.EXPIRED, Status.ERROR, Status.SKIPPED, Status.OUTDATED)
+_UNBUILT = (Status.FAILED, Status.SKIPPED)
 
 
-def run_facts(asset: Node, evidence: Evidence) -> Row:
+def run_facts(asset: Asset, evidence: Evidence) -> Row:
     """Those that no deadline changes."""
-    runs = evidence.runs(asset.node_id)
+    runs = evidence.builds(asset.node_id)
     last = runs.running or runs.last
     if not last or asset.materialized == "ephemeral":
         return {"attempted_at": runs.attempted_at}
     facts: Row = {
         "attempted_at": runs.attempted_at,
         "last_run_status": last.status,
-        "last_run_at": last.at,
+        "last_run_at": last.run_at,
         "last_successful_run_at": runs.successes.last,
-        "next_run_due_at": runs.due_at(asset, evidence.settings),
+        "next_run_due_at": evidence.due_at(asset.node_id),
         "duration_seconds": last.duration_seconds,
         "retries": runs.retries,
         "last_run_url": last.run_url,
@@ -33,9 +33,9 @@ def run_facts(asset: Node, evidence: Evidence) -> Row:
         "error_class": runs.last and runs.last.error_class,
         "message": runs.last and runs.last.message,
     }
-    if pipeline := evidence.records.pipelines.get(asset.node_id):
+    if pipeline := evidence.memory.pipelines.get(asset.node_id):
         # With these, the view can judge the rows that the run log has got since.
-        week = [last.at + timedelta(days=ahead) for ahead in range(7)]
+        week = [last.run_at + timedelta(days=ahead) for ahead in range(7)]
         dues = [(runs.successes.due_after(at, asset, evidence.settings), at) for at in week]
         waits = [(due - at).total_seconds() for due, at in dues if due]
         is_unsure = len(pipeline.tables) > 1 and bool(pipeline.failed_tables)
@@ -49,61 +49,47 @@ def run_facts(asset: Node, evidence: Evidence) -> Row:
 
 
 def pipeline_facts(
-    asset: Node,
-    evidence: Evidence,
-    checks: Sequence[Judged],
-    faults: Sequence[Fault],
-    time: datetime,
+    asset: Asset, evidence: Evidence, checks: Sequence[Judged], faults: Sequence[Fault]
 ) -> Row:
-    runs = evidence.runs(asset.node_id)
-    own = next((fault for fault in faults if fault.is_run and not fault.is_from_log), None)
-    if asset.resource_type == "pipeline":
-        own = next((fault for fault in faults if fault.is_run), None)
-    outcome = runs.last.outcome if runs.last and asset.materialized != "ephemeral" else None
-    unaccepted = (
-        runs.faults(asset, (), evidence.settings) if evidence.acceptances(asset.node_id) else ()
-    )
-    is_accepted = not own and any(f.starts_at <= time and not f.findings for f in unaccepted)
-    tested = [fault for fault in faults if fault.check]
-    status = runs.last and runs.last.status
-    unknown = f"The last run has an unknown status{f': {status}' if status else ''}."
+    asset_id, runs = asset.node_id, evidence.builds(asset.node_id)
+    of_runs = (fault for fault in faults if fault.kind is FaultKind.RUN)
+    own = next((f for f in of_runs if asset.resource_type == "pipeline" or not f.is_from_log), None)
+    last = runs.last if asset.materialized != "ephemeral" else None
+    accepted = None
+    if evidence.acceptances(asset_id) and not own:
+        accepted = runs.fault(asset, (), evidence.due_at(asset_id), evidence.clock)
+    outcome = last.outcome if last and last.outcome not in _UNBUILT else None
+    unknown = wording.unknown_run(last.status) if last and outcome is Status.UNKNOWN else None
     return {
-        "run_outcome": own.status
-        if own and own.status in ("failed", "skipped")
-        else (None if outcome in ("failed", "skipped") else outcome),
-        "is_run_odd": bool(own and own.status == "degraded"),
-        "is_run_accepted": is_accepted,
+        "run_outcome": own.status if own and own.status in _UNBUILT else outcome,
+        "is_run_odd": bool(own and own.status is Status.DEGRADED),
+        "is_run_accepted": bool(accepted and not accepted.findings),
         "pipeline_checks_failed": _count(checks, lambda phase: phase.is_severe),
-        "pipeline_checks_warned": len(tested),
-        "pipeline_detail": faults[0].detail
-        if faults
-        else unknown
-        if outcome == "unknown"
-        else None,
+        "pipeline_checks_warned": sum(fault.check is not None for fault in faults),
+        "pipeline_detail": faults[0].detail if faults else unknown,
     }
 
 
 def quality_facts(checks: Sequence[Judged], faults: Sequence[Fault]) -> Row:
-    failing = [
-        state.check.name for state, phase in worst_first(checks) if phase.status in ("fail", "warn")
-    ]
+    failing = [state.check.name for state, phase in worst_first(checks) if phase.status in FAILING]
     # A unit test's pass is no verdict on the table.
     was_checked = any(
-        state.has_passed or (state.record.verdict and state.record.verdict.outcome != "pass")
+        state.has_passed
+        or (state.record.verdict and state.record.verdict.outcome is not Status.PASS)
         for state, _ in checks
     )
     last = max((state for state, _ in checks), key=lambda s: s.checked_at or ALWAYS, default=None)
     record = last and last.record
-    skipped = _count(checks, lambda phase: phase.status == "skipped")
+    skipped = _count(checks, lambda phase: phase.status is Status.SKIPPED)
     return {
         "quality_checks": len(checks),
         "quality_checks_failed": _count(checks, lambda phase: phase.is_severe),
         "quality_checks_warned": _count(
-            checks, lambda phase: phase.status in ("fail", "warn") and not phase.is_severe
+            checks, lambda phase: phase.status in FAILING and not phase.is_severe
         ),
-        "quality_checks_errored": _count(checks, lambda phase: phase.status == "error"),
+        "quality_checks_errored": _count(checks, lambda phase: phase.status is Status.ERROR),
         "quality_checks_skipped": skipped,
-        "quality_checks_learning": _count(checks, lambda phase: phase.status == "learning"),
+        "quality_checks_learning": _count(checks, lambda phase: phase.status is Status.LEARNING),
         "quality_checks_passed": passes(checks),
         "quality_was_checked": was_checked,
         "quality_has_pass": any(
@@ -121,22 +107,25 @@ def quality_facts(checks: Sequence[Judged], faults: Sequence[Fault]) -> Row:
 def freshness_facts(checks: Sequence[Judged], faults: Sequence[Fault]) -> Row:
     states = [state for state, _ in checks]
     verdicts = [state.record.verdict for state in states if state.record.verdict]
-    first = min(verdicts, key=lambda one: (one.expected_by or NEVER, NEVER - one.at), default=None)
+    first = min(
+        verdicts, key=lambda one: (one.expected_by or NEVER, NEVER - one.run_at), default=None
+    )
     measured = [(state, state.phases[0]) for state in states]
 
     def deadline(applies: Callable[[Phase], bool]) -> datetime | None:
-        phases = (phase for state in states for phase in state.phases[1:])
+        coming = (state.phases[1:] for state in states if not applies(state.phases[0]))
+        phases = (phase for later in coming for phase in later)
         return min((phase.starts_at for phase in phases if applies(phase)), default=None)
 
     copied = ("max_event_time", "max_ingested_at", "expected_by", "sla_minutes")
     return {
         "freshness_checks_failed": _count(measured, lambda phase: phase.is_severe),
-        "freshness_checks_warned": _count(measured, lambda phase: phase.status in ("fail", "warn")),
-        "freshness_checks_errored": _count(checks, lambda phase: phase.status == "error"),
+        "freshness_checks_warned": _count(measured, lambda phase: phase.status in FAILING),
+        "freshness_checks_errored": _count(checks, lambda phase: phase.status is Status.ERROR),
         "freshness_checks_passed": passes(checks),
         "freshness_is_outdated": is_outdated(checks),
         "stale_at": deadline(lambda phase: phase.is_severe),
-        "delayed_at": deadline(lambda phase: phase.status == "warn"),
+        "delayed_at": deadline(lambda phase: phase.status is Status.WARN),
         "expires_at": min(filter(None, (state.expires_at for state in states)), default=None),
         "freshness_detail": _detail(checks, faults),
         "freshness_checked_at": max(filter(None, (s.checked_at for s in states)), default=None),
@@ -145,11 +134,11 @@ def freshness_facts(checks: Sequence[Judged], faults: Sequence[Fault]) -> Row:
 
 
 def passes(checks: Sequence[Judged]) -> int:
-    return sum(phase.status == "pass" and state.has_passed for state, phase in checks)
+    return sum(phase.status is Status.PASS and state.has_passed for state, phase in checks)
 
 
 def is_outdated(checks: Sequence[Judged]) -> bool:
-    return any(phase.is_outdated and phase.status != "learning" for _, phase in checks)
+    return any(phase.is_outdated and phase.status is not Status.LEARNING for _, phase in checks)
 
 
 def worst_first(checks: Sequence[Judged]) -> list[Judged]:

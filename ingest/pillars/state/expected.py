@@ -1,0 +1,113 @@
+"""Accepts the findings that were expected, though nobody has accepted them one by one."""
+
+from collections.abc import Iterator, Mapping
+
+from pillars.state.acceptances import covers_finding, is_about_volume, is_no_worse, lasts_to
+from pillars.state.blame import Blame
+from pillars.state.changes import changes_behind
+from pillars.state.evidence import Evidence
+from pillars.state.model import (
+    ALWAYS,
+    CHANGED_PAST,
+    LATE_ROWS,
+    TOO_FEW_ROWS,
+    Acceptance,
+    Fault,
+    FaultKind,
+    Finding,
+    Grade,
+)
+
+
+class Expected:
+    def __init__(self, evidence: Evidence, faults: Mapping[str, list[Fault]], blame: Blame) -> None:
+        self._evidence, self._faults, self._blame = evidence, faults, blame
+        self.accepted: set[str] = set()  # the assets that have gained an acceptance
+
+    def review(self, fault: Fault, is_new: bool) -> None:
+        if fault.kind is not FaultKind.ROWS:
+            return
+        if is_new and self._is_intended(fault):
+            self._accept(fault, fault.findings, "intended", is_lasting=True)
+        elif is_new and self._is_a_repair(fault):
+            self._accept(fault, fault.findings, "repair")
+        else:
+            for finding in fault.findings:
+                if earlier := next(self._accepted_before(fault, finding), None):
+                    if earlier.is_lasting and finding.period:
+                        earlier.last_seen = max(earlier.last_seen or ALWAYS, finding.period)
+                    self._accept(fault, [finding], earlier.decision_id)
+
+    def take_as_resent(self, missing: Fault, mended: list[Fault], new: list[Fault]) -> None:
+        """Rows that a source lacked on one day have come with the next day's load.
+
+        A table below that goes by their own dates saw them missing, and has them now. `mended` are
+        its faults, and `new` are the source's, which then show the extra rows.
+        """
+        is_source = self._evidence.lineage.assets[missing.asset_id].resource_type == "source"
+        extra = [one for one in new if one.period and one.grade is Grade.UNUSUAL]
+        extra = [one for one in extra if one.findings[0].follows == missing.period]
+        extra = [one for one in extra if one.symptom != TOO_FEW_ROWS]
+        has_other_dates = any(one.period not in (None, missing.period) for one in mended)
+        if is_source and missing.symptom == TOO_FEW_ROWS and mended and (extra or has_other_dates):
+            for fault in (missing, *extra):
+                self._accept(fault, fault.findings, "resent")
+
+    def _is_intended(self, fault: Fault) -> bool:
+        """Whether it began with a change that `meta.pillars.intended` declared."""
+        evidence, check = self._evidence, fault.check
+        verdict = check and evidence.memory.verdicts[check.check_id].verdict
+        # A rule that someone wrote down still holds.
+        if not (fault.findings or (verdict and verdict.baseline_key)):
+            return False
+        changes = changes_behind(evidence, fault)
+        intended = [change.asset_id for change in changes if change.is_intended]
+        is_edited = any(c.asset_id == fault.asset_id and not c.is_by_refresh for c in changes)
+        if not intended or (fault.asset_id not in intended and (is_edited or fault.is_about_step)):
+            return False
+        # A fault that an input has too is not the change's doing.
+        changed = {*intended, *evidence.lineage.below(intended)}
+        inputs = (evidence.lineage.above(fault.asset_id) & self._faults.keys()) - changed
+        others = (other for key in inputs for other in self._faults[key])
+        return fault.is_about_step or not any(map(fault.looks_like, others))
+
+    def _is_a_repair(self, fault: Fault) -> bool:
+        """To mend a table is to change its past, or to bring it rows that are late."""
+        is_change = (fault.symptom or "").partition(":")[0] in (CHANGED_PAST, LATE_ROWS)
+        return is_change and self._evidence.builds(fault.asset_id).repaired_at > fault.good_until
+
+    def _accepted_before(self, fault: Fault, finding: Finding) -> Iterator[Acceptance]:
+        """The acceptances of the same fault on an earlier day, or in a table upstream."""
+        evidence = self._evidence
+        yield from (one for one in evidence.acceptances(fault.asset_id) if lasts_to(one, finding))
+        if not evidence.memory.acceptances or self._blame.is_own_doing(fault):
+            return
+        above = evidence.lineage.above(fault.asset_id) & evidence.memory.acceptances.keys()
+        for one in (one for key in sorted(above) for one in evidence.acceptances(key)):
+            that_day = [f for f in one.findings if f.period and f.period == finding.period]
+            is_total = finding.symptom.startswith("sum:") and is_about_volume(finding)
+            if (
+                lasts_to(one, finding)
+                or (
+                    one.first_date
+                    and covers_finding(one, one.check_id or "", finding, evidence.settings)
+                )
+                or (that_day and is_no_worse(finding, that_day))
+                or (is_total and any(map(is_about_volume, that_day)))
+            ):
+                yield one
+
+    def _accept(
+        self, fault: Fault, findings: list[Finding], decision_id: str, is_lasting: bool = False
+    ) -> None:
+        acceptance = Acceptance(
+            decision_id,
+            check_id=fault.check.check_id if fault.check else None,
+            status=fault.status,
+            failures=fault.failures,
+            findings=findings,
+            is_lasting=is_lasting,
+            counts_as_pass=True,
+        )
+        self._evidence.memory.acceptances.setdefault(fault.asset_id, []).append(acceptance)
+        self.accepted.add(fault.asset_id)

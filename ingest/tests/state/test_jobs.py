@@ -1,0 +1,101 @@
+"""Jobs that crash, lag behind, arrive late or have the wrong time turn nothing green."""
+
+from datetime import timedelta
+
+import pytest
+
+from harness.artifacts import result
+from harness.mornings import Mornings, counts, day
+from pillars.dbt.artifacts.runs import crashed_run
+from pillars.history.ingestion import Ingestion
+from pillars.progress import Progress
+from pillars.text.clock import now
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shop = Mornings(tmp_path)
+    shop.orders, shop.other = shop.model("orders"), shop.model("other")
+    shop.unique = shop.test("unique", shop.orders, column_name="id")
+    return shop
+
+
+def test_a_crash_stays_open_until_its_own_job_finishes(shop):
+    shop.morning(1)
+    crash = crashed_run("build", "killed", {}, day(2), day(2, 1))
+    crash.marker["selection"] = "--select tag:nightly"
+    Ingestion(shop.pillars.options, Progress()).ingest([], crash)
+    shop.morning(2, only=[shop.other], select=["other"])
+    assert shop.endings() == [None]
+    shop.morning(3, only=[shop.orders], select=["tag:nightly"])
+    assert shop.endings() == ["fixed"]
+
+
+def test_a_checkout_that_lacks_a_failing_test_does_not_end_its_failure(shop):
+    shop.morning(1, {shop.unique: "fail"})
+    del shop.nodes[shop.unique]
+    shop.morning(2, only=[shop.other])
+    assert shop.contracts(shop.orders) == ["blocked"]
+    shop.morning(3)
+    assert (shop.contracts(shop.orders), shop.endings()) == (["certified"], ["removed"])
+
+
+@pytest.mark.parametrize("is_stored_by_it", [False, True])
+def test_a_pass_on_a_fast_clock_hides_no_later_failure(shop, monkeypatch, is_stored_by_it):
+    ahead = timedelta(minutes=10)
+    with monkeypatch.context() as fast:
+        if is_stored_by_it:
+            fast.setattr("pillars.history.loading.now", lambda: now() + 2 * ahead)
+        shop.pillars.ingest(shop.build(now() + ahead))
+    failure = {shop.unique: result("fail", seconds=0)}
+    shop.pillars.ingest(shop.build(now(), failure, only=(), command="test"))
+    assert shop.contracts(shop.orders) == ["blocked"]
+
+
+@pytest.mark.parametrize("kind", ["rule", "run", "period"])
+def test_an_earlier_run_with_the_same_failure_changes_no_id_or_acknowledgement(shop, kind):
+    volume = shop.test("pillars.volume_anomalies", shop.orders, severity="warn")
+    failure = {"rule": {shop.unique: "fail"}, "run": {shop.orders: "error"}}
+    failure = failure.get(kind, {volume: counts(3, {2: 0})})
+    shop.morning(1)
+    shop.morning(3, failure, hour=9)
+    shop.pillars.ack("orders", by="ana")
+    (told,) = shop.alerts()
+    shop.morning(3, failure)
+    (incident,) = shop.open_incidents()
+    assert (incident["incident_id"], incident["acknowledged_by"]) == (told["incident_id"], "ana")
+    assert incident["opened_at"] < day(3, 7) and shop.alerts() == []
+
+
+@pytest.mark.parametrize("name", ["sales", "orders.v1"])
+def test_a_model_that_is_renamed_and_keeps_its_table_keeps_its_past(shop, name):
+    known = shop.test("accepted_values", shop.orders, column_name="status")
+    failures = dict.fromkeys([shop.unique, known], result("fail", failures=2))
+    shop.morning(1, failures)
+    shop.pillars.accept("orders", check="accepted_values", reason="old codes")
+    (told,) = shop.alerts()
+    shop.nodes = {key: node for key, node in shop.nodes.items() if "orders" not in key}
+    renamed = shop.model(name)
+    shop.nodes[renamed]["alias"] = "orders"
+    tests = [("unique", "id"), ("accepted_values", "status")]
+    failures = {shop.test(t, renamed, column_name=c): result("fail", failures=2) for t, c in tests}
+    shop.morning(2, failures)
+    (incident,) = shop.open_incidents()
+    assert (incident["incident_id"], incident["root_cause_asset_name"]) == (
+        told["incident_id"],
+        name,
+    )
+    assert shop.status()[renamed]["failed_checks_count"] == 1 and shop.alerts() == []
+
+
+def test_printed_commands_work_as_pasted_from_anywhere(shop, tmp_path_factory, monkeypatch):
+    shop.morning(1, {shop.unique: "fail"})
+    (told,) = shop.alerts()
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    shop.paste(told["commands"]["acknowledge"])
+    assert shop.open_incidents()[0]["acknowledged_at"]
+    shop.paste(told["commands"]["accept"])
+    assert shop.endings() == ["accepted"]
