@@ -70,7 +70,7 @@ class Build:
         return mapping(meta.get("pillars"))
 
     def name(self, node_id: str) -> str:
-        return str(self.assets[node_id]["name"])
+        return str((self.assets.get(node_id) or self.node(node_id))["name"])
 
     def relation(self, node_id: str) -> str | None:
         """As SQL. An ephemeral model has none."""

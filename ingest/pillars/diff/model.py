@@ -84,7 +84,8 @@ class Comparison:
             return self._of_snapshot()
         stored = self._pair(self._table, self._built)
         if stored.is_same and self._is_fresh and not self._is_touched:
-            return self._conclude(stored, Versions(self._table, self._built))
+            self._conclude(stored)
+            return Versions(self._built, self._built)
         try:
             return self._by_rerun(self._rerunner.queries(self._model.id), stored)
         except (CannotRerun, DatabaseError) as error:
@@ -97,12 +98,24 @@ class Comparison:
         pair = self._pair(queries.old, self._built) if may_use_table else None
         if is_rebuilt := not (pair and pair.is_same):
             pair = self._pair(queries.old, queries.new)
+            if pair.is_same and not queries.is_batched_alike:
+                raise CannotRerun("its batches changed, and only dbt can run them")
         assert pair
+        kinds = (
+            self._change.production.materialized(self._old_id),
+            self._change.build.materialized(model.id),
+        )
+        if kinds[0] == "incremental" != kinds[1] and stored.prints[0].rows > pair.prints[0].rows:
+            raise CannotRerun("it was incremental, and has kept rows that a rebuild will not give")
         if self._is_fresh:  # a query's types are not yet those that a table or a contract gives
             pair = replace(pair, columns=replace(pair.columns, retyped=stored.columns.retyped))
         is_current, is_built = (pair.prints[n].equals(stored.prints[n]) for n in (0, 1))
         is_built = may_use_table and is_built
 
+        is_identical = tokens(queries.old) == tokens(queries.new)
+        if is_identical and not pair.has_same_rows:
+            model.status = "unstable"
+            return Versions(self._built, self._built)
         restless = [] if is_current else self._restless_columns(queries, pair, is_rebuilt)
         if restless and not pair.has_same_rows:
             steady = self._pair(queries.old, queries.new, restless)
@@ -111,30 +124,42 @@ class Comparison:
             elif self._pair(queries.old, queries.old).has_same_rows:
                 restless = []  # they follow the clock, and the pull request changed how
             else:
-                return self._of_chance(queries, restless)
+                model.problem = (
+                    f"{restless[0]} differs each time that production's SQL is run, and the rest "
+                    f"is equal. Leave it out with `--exclude-columns {restless[0]}`."
+                )
+                return Versions(self._built, self._built)
         left_out.build_stamps = restless
         if not is_current:
             self._note_what_production_holds(stored.prints[0], pair.prints[0])
-        is_vacant = stored.prints[0].rows and not pair.prints[1].rows
-        if pair.is_same and is_vacant and tokens(queries.old) != tokens(queries.new):
+        if pair.is_same and stored.prints[0].rows and not pair.prints[1].rows and not is_identical:
             model.problem = "this target gives it no rows. Build it on a window that has some."
 
         # Where a table is known to hold a query's rows, it is cheaper to read.
-        keeps_columns = not replace(pair.columns, added=[])
-        is_whole = not (left_out.excluded or self._tolerance)
-        old = self._table if is_current and keeps_columns and is_whole else queries.old
-        new = self._built if is_built or (may_use_table and pair.is_same) else queries.new
-        if not pair.has_same_rows:
-            before = replace(pair.sides[0], relation=self._table if is_current else queries.old)
-            pair = replace(pair, sides=(before, replace(pair.sides[1], relation=new)))
-        return self._conclude(pair, Versions(old, new))
+        old = self._table if is_current else queries.old
+        new = self._built if is_built else queries.new
+        before, after = pair.sides
+        self._conclude(
+            replace(pair, sides=(replace(before, relation=old), replace(after, relation=new)))
+        )
+        # What the user leaves out of this model may still matter to its children.
+        is_lenient = left_out.excluded or (self._tolerance and left_out.rounding)
+        if is_identical or (pair.is_same and not is_lenient):
+            rows = self._built if may_use_table else new
+            return Versions(rows, rows)
+        if is_lenient or replace(pair.columns, added=[]):
+            return Versions(queries.old, new)
+        if pair.has_same_rows:
+            shared = ", ".join(self._warehouse.quoted(column.name) for column in after.columns)
+            old = f"(select {shared} from {new} as widened)"
+        return Versions(old, new)
 
     def _by_tables(self, stored: _Pair, reason: Exception) -> Versions:
         """With no query for production's code, only the two tables can tell."""
         model, build = self._model, self._change.build
         parts = self._change.production.inlined(self._old_id)
-        has_doubts = any(self._rerunner.variables(key).doubtful for key in parts)
-        if not self._is_touched and not has_doubts:
+        has_doubts = any(self._rerunner.variables.of(key).doubtful for key in parts)
+        if not self._is_touched and not has_doubts and not self._change.edits_start:
             model.status = "same"
             model.rows_before, model.rows_after = (side.rows for side in stored.prints)
             model.left_out.inputs = (
@@ -143,7 +168,8 @@ class Comparison:
             rows = self._built if self._is_fresh or stored.is_same else self._table
             return Versions(rows, rows)
         can_drift = any(type_of(key) == "source" for key in build.lineage(model.id))
-        is_caused = stored.columns or self._rerunner.has_other_inputs(model.id)
+        above = filter(None, map(self._rerunner.versions.get, build.inputs(model.id)))
+        is_caused = stored.columns or any(versions.has_changed for versions in above)
         if stored.is_same and not self._is_fresh:
             model.problem = (
                 "its table may be left from an earlier build. Run `dbt build --full-refresh "
@@ -157,29 +183,22 @@ class Comparison:
             )
             self._add_reason(reason)
         model.may_hold_drift = can_drift and not model.problem
-        return self._conclude(stored, Versions(None if can_drift else self._table, self._built))
+        self._conclude(stored)
+        return Versions(
+            self._built if stored.is_same else None if can_drift else self._table, self._built
+        )
 
     def _of_snapshot(self) -> Versions:
         """By the rows that it would record now. Only production's table has a past."""
+        self._model.left_out.snapshot_past = True
         try:
             queries = self._rerunner.queries(self._model.id)
         except CannotRerun as error:
             self._model.problem = "declare the change if it is meant. It cannot be run here:"
             self._add_reason(error)
             return Versions(None, self._built)
-        self._model.left_out.snapshot_past = True
-        self._conclude(pair := self._pair(queries.old, queries.new), Versions(None, None))
+        self._conclude(pair := self._pair(queries.old, queries.new))
         return Versions(self._table, self._table) if pair.is_same else Versions(None, self._built)
-
-    def _of_chance(self, queries: Queries, restless: list[str]) -> Versions:
-        if tokens(queries.old) == tokens(queries.new):
-            self._model.status = "unstable"
-        else:
-            self._model.problem = (
-                f"{restless[0]} comes out differently each time that production's SQL is run, and "
-                f"the rest is equal. Leave it out with `--exclude-columns {restless[0]}`."
-            )
-        return Versions(self._built, self._built)
 
     def _add_reason(self, error: Exception) -> None:
         if isinstance(error, CannotRerun) and not error.__cause__:
@@ -187,7 +206,7 @@ class Comparison:
         else:
             self._model.error = str(error)
 
-    def _conclude(self, pair: _Pair, versions: Versions) -> Versions:
+    def _conclude(self, pair: _Pair) -> None:
         model, warehouse = self._model, self._warehouse
         model.columns = pair.columns
         model.rows_before, model.rows_after = (side.rows for side in pair.prints)
@@ -208,15 +227,6 @@ class Comparison:
                 f"Leave it out with `--exclude-columns {unreadable[0]}`."
             )
         model.status = "unknown" if model.problem else "same" if pair.is_same else "changed"
-        # What the user leaves out of this model may still matter to its children.
-        if not pair.has_same_rows or model.left_out.excluded or self._tolerance:
-            return versions
-        if pair.is_same:
-            return Versions(versions.new, versions.new)
-        if replace(pair.columns, added=[]):
-            return versions
-        shared = ", ".join(warehouse.quoted(column.name) for column in pair.sides[1].columns)
-        return Versions(f"(select {shared} from {versions.new} as widened)", versions.new)
 
     def _pair(self, old: str, new: str, without: Sequence[str] = ()) -> _Pair:
         warehouse = self._warehouse

@@ -41,7 +41,8 @@ def diff_project(
     progress = progress or no_progress
     assets = production.assets | build.assets
     wanted = _selected(production, build, selectors) if selectors else set(assets)
-    wanted -= _selected(production, build, exclude)
+    excluded = _selected(production, build, exclude)
+    wanted -= excluded
     options = replace(options, target=options.target or build.target)
     with open_warehouse(options) as warehouse:
 
@@ -63,9 +64,13 @@ def diff_project(
     models += [
         ModelDiff(key, production.name(key), "removed", left_behind=production.relation(key))
         for key in production.assets
-        if _has_table(production, key) and not build.relation(change.new_ids.get(key, ""))
+        if _has_table(production, key) and change.removes(key)
     ]
     _trace(models, change)
+    # Of a model that was asked for and not built, only the models above it can tell.
+    unbuilt = (wanted & build.assets.keys()) - {model.id for model in models}
+    above = build.lineage(*unbuilt) - excluded
+    wanted |= {model.id for model in models if model.id in above and model.status != "same"}
     return Diff(sorted((model for model in models if model.id in wanted), key=_order))
 
 
@@ -141,7 +146,7 @@ def _edits(change: PullRequest, rerunner: Rerunner, node_id: str) -> list[str]:
     if not (old_id := change.old_ids.get(node_id)):
         return []
     parts = change.production.inlined(old_id)
-    names = sorted({name for key in parts for name in rerunner.variables(key).changed})
+    names = sorted({name for key in parts for name in rerunner.variables.of(key).changed})
     return change.edits(node_id) + ([f"var {listing(names, 'or')}"] if names else [])
 
 
@@ -164,7 +169,7 @@ def _compare(
         model.status, model.error = "unknown", str(error)
     except PillarsError as error:
         model.status, model.problem = "unknown", f"meta.pillars.diff is not valid: {error}"
-    rerunner.versions[model.id] = versions
+    rerunner.versions[model.id] = replace(versions, has_changed=model.is_change)
     if model.is_added:
         return
     if change.keeps_table(model.id, old_id):
@@ -187,7 +192,8 @@ def _trace(models: Sequence[ModelDiff], change: PullRequest) -> None:
 
     for model in models:
         model.intended = change.intended(model.id) if model.is_declarable else None
-        if not model.is_change or (model.follows and not model.edit):
+        is_cause = model.is_change or (model.status == "unknown" and model.edit)
+        if not is_cause or (model.follows and not model.edit):
             continue
         side = production if model.status == "removed" else build
         reached = reachable(side.children, [model.id], passes) & build.assets.keys()

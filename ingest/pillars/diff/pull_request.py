@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from difflib import SequenceMatcher
+from functools import cached_property
 
 from pillars.dbt.artifacts.code import changed_parts
 from pillars.dbt.artifacts.graph import type_of
-from pillars.dbt.artifacts.values import mapping, strings
+from pillars.dbt.artifacts.values import listed, mapping, strings
 from pillars.diff.builds import Build
 from pillars.diff.sql import tokens
 
@@ -19,7 +20,7 @@ _LEAST_LIKENESS = 0.5
 
 class PullRequest:
     def __init__(
-        self, production: Build, build: Build, columns_of: Callable[[str | None], set[str]]
+        self, production: Build, build: Build, columns_of: Callable[[str], set[str]]
     ) -> None:
         """`columns_of` gives a relation's column names, or none if it does not exist."""
         self.production, self.build, self._columns_of = production, build, columns_of
@@ -38,6 +39,25 @@ class PullRequest:
             if score and key not in self.old_ids and (score > 1 or old not in self.new_ids):
                 self.old_ids[key] = old
                 self.new_ids.setdefault(old, key)
+
+    @cached_property
+    def edits_start(self) -> bool:
+        """Whether it changes the project's on-run-start, which may define what any model calls."""
+        start = f"operation.{self.build.project_name}.{self.build.project_name}-on-run-start"
+        old, new = (
+            tokens(side.jinja(*(key for key in side.nodes if key.startswith(start))))
+            for side in (self.production, self.build)
+        )
+        return bool(old) and old != new
+
+    def removes(self, old_id: str) -> bool:
+        """Whether nothing takes its place. One that only this target disables is still there."""
+        switch = str(_as_written(self.production, old_id, "enabled"))
+        for node in listed(mapping(self.build.document.get("disabled")).get(old_id)):
+            is_unedited = node.get("checksum") == self.production.node(old_id).get("checksum")
+            if is_unedited and re.search(r"target\b|env_var", switch):
+                return False
+        return not self.build.relation(self.new_ids.get(old_id, ""))
 
     def edits(self, node_id: str) -> list[str]:
         """The parts of its own definition that changed, such as "SQL" or "macro cents"."""
@@ -80,11 +100,12 @@ class PullRequest:
 
     def keeps_table(self, node_id: str, old_id: str) -> bool:
         """Whether production will build this node in the table that it built the old one in."""
-        return (
-            bool(self.build.relation(node_id))
-            and _alias(self.build, node_id) == _alias(self.production, old_id)
-            and self.changed_config(node_id).isdisjoint(["schema", "database"])
-        ) or (node_id == old_id and self._has_same_place(node_id))
+        moved = self.changed_config(node_id) & {"alias", "schema", "database"}
+        if _alias(self.build, node_id) == _alias(self.production, old_id):
+            moved.discard("alias")
+        elif node_id != old_id:
+            return False
+        return bool(self.build.relation(node_id)) and not moved
 
     def leaves_behind(self, old_id: str) -> bool:
         """Whether nothing will build production's table any more."""
@@ -96,10 +117,6 @@ class PullRequest:
         value = self.build.settings(node_id).get("intended")
         was = self.production.settings(self.old_ids.get(node_id, "")).get("intended")
         return str(value) if value and value != was else None
-
-    def _has_same_place(self, node_id: str) -> bool:
-        moved = self.changed_config(node_id) & {"alias", "schema", "database"}
-        return bool(self.build.relation(node_id)) and not moved
 
     def _likeness(self, node_id: str, old_id: str, is_kept: bool) -> float:
         """Above 1 for the same table or a version of the same model, and 0 for another table."""

@@ -20,11 +20,12 @@ from pillars.diff.variables import VariableFinder
 
 _LONGEST_QUERY = 200_000
 _LEAVES_ROWS_ALONE = re.compile(
-    r"(grant|revoke|analyze|vacuum|optimize|comment|cluster|select|begin|commit"
+    r"(grant|revoke|analyze|vacuum|optimize|comment|cluster|begin|commit"
     r"|(create|drop)\s+(unique\s+)?index|alter\s+table.*\b(constraint|primary\s+key|owner))\b",
     re.IGNORECASE | re.DOTALL,
 )
 _HOLDS_ITS_QUERY = {"table", "view", "incremental", "materialized_view", "dynamic_table"}
+_OF_INCREMENTAL_RUNS = {"unique_key", "incremental_strategy", "incremental_predicates", "lookback"}
 _OF_SNAPSHOTS = {"strategy", "unique_key", "check_cols", "updated_at", "hard_deletes"}
 _OF_SNAPSHOTS |= {"invalidate_hard_deletes", "dbt_valid_to_current", "snapshot_meta_column_names"}
 
@@ -35,6 +36,7 @@ class Versions:
 
     old: str | None
     new: str | None
+    has_changed: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Queries:
     old: str
     new: str
     is_as_built: bool  # whether `new` is what dbt ran here, on the tables that it read
+    is_batched_alike: bool  # if not, only the table that dbt built shows what batches do
     incremental_part_changed: bool
 
 
@@ -50,7 +53,7 @@ class Rerunner:
         self._warehouse, self._change = warehouse, change
         self._production, self._build = change.production, change.build
         self._compiler = Compiler(options, warehouse.profile, change.build)
-        self.variables = VariableFinder(options, self._compiler, change).of
+        self.variables = VariableFinder(options, self._compiler, change)
         # Of each model that was compared, for its children to read. The others are deferred.
         self.versions: dict[str, Versions] = {}
 
@@ -64,9 +67,13 @@ class Rerunner:
         production, build, old_id = self._production, self._build, self._change.old_ids[node_id]
         self._require_same_procedure(node_id)
         here = Circumstances(build)
-        there = replace(here, target_name=self.variables(old_id).target_name)
-        # An edit to what only production's target runs cannot show in this one.
-        under = there if self._varies_otherwise(node_id, "target.name", there) else here
+        under = here
+        if "target.name" in production.jinja(*production.inlined(old_id)) + build.jinja(
+            *build.inlined(node_id)
+        ):
+            # An edit to what only production's target runs cannot show in this one.
+            there = replace(here, target_name=self.variables.target_name(old_id))
+            under = there if self._varies_otherwise(node_id, "target.name", there) else here
         stale = self._between_inputs(node_id)
         old, old_effects = self._query(production, old_id, under, stale)
         new, new_effects = self._query(build, node_id, under, stale)
@@ -79,7 +86,9 @@ class Rerunner:
             old,
             new,
             is_as_built and under is here and not stale,
-            self._varies_otherwise(node_id, "is_incremental", later),
+            self._batching(production, old_id) == self._batching(build, node_id),
+            self._varies_otherwise(node_id, "is_incremental", later)
+            or not self._change.changed_config(node_id).isdisjoint(_OF_INCREMENTAL_RUNS),
         )
 
     def _require_same_procedure(self, node_id: str) -> None:
@@ -87,25 +96,25 @@ class Rerunner:
         production, build, change = self._production, self._build, self._change
         old_id, changed = change.old_ids[node_id], change.changed_config(node_id)
         kinds = {production.materialized(old_id), build.materialized(node_id)}
-        configs = production.config(old_id), build.config(node_id)
         if "snapshot" in kinds:
             changed &= _OF_SNAPSHOTS | {"materialized"}
-        elif all(config.get("incremental_strategy") == "microbatch" for config in configs):
-            above = (change.changed_config(key) for key in build.inputs(node_id))
-            changed = (changed & {"batch_size"}) | (changed.union(*above) & {"event_time"})
-        elif kinds <= _HOLDS_ITS_QUERY:
-            changed = set()
-        if changed:
+        if changed and not kinds <= _HOLDS_ITS_QUERY:
             raise CannotRerun(f"no query can show what its new {listing(sorted(changed))} does")
-        start = f"operation.{build.project_name}.{build.project_name}-on-run-start"
-        old, new = (
-            side.jinja(*(key for key in side.nodes if key.startswith(start)))
-            for side in (production, build)
-        )
-        if old and sql.tokens(old) != sql.tokens(new):
-            raise CannotRerun(
-                "the project's on-run-start changed, and only dbt can run the old one"
-            )
+        if change.edits_start:
+            raise CannotRerun("the project's on-run-start changed")
+
+    def _batching(self, side: Build, node_id: str) -> object:
+        """Of a microbatch model: its batches' size, and the inputs that it reads whole in each."""
+        if side.config(node_id).get("incremental_strategy") != "microbatch":
+            return None
+        text = self._compile(side, node_id, Circumstances(self._build)).sql
+        names = {self._relations(side, key)[1]: side.name(key) for key in side.inputs(node_id)}
+        whole = {
+            name
+            for at, name in names.items()
+            if text.count(at) > text.count(f"(select * from {at} where ")
+        }
+        return side.config(node_id).get("batch_size"), whole
 
     def _varies_otherwise(self, node_id: str, word: str, other: Circumstances) -> bool:
         """Whether the pull request changed what the code does only under these circumstances."""
@@ -167,7 +176,7 @@ class Rerunner:
         }
         text, inlined = compiled.sql, side.parents[node_id]
         if side is self._production:
-            doubtful = self.variables(node_id).doubtful
+            doubtful = self.variables.of(node_id).doubtful
             if doubtful & compiled.variables and self._is_stored_whole(node_id):
                 text, inlined = side.node(node_id)["compiled_code"], []
             elif names := sorted(doubtful & compiled.variables.union(*hooks.values())):
@@ -216,7 +225,7 @@ class Rerunner:
     def _compile(self, side: Build, node_id: str, under: Circumstances) -> Compiled:
         places = {key: self._place(side, key) for key in side.parents[node_id]}
         if side is self._production:
-            under = replace(under, variables=self.variables(node_id).values)
+            under = replace(under, variables=self.variables.values(node_id))
             if new_id := self._change.new_ids.get(node_id):  # `this` is in this build's schema
                 own = self._build.node(new_id)
                 places[node_id] = {part: own[part] for part in ("database", "schema")}

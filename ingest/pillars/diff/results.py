@@ -70,7 +70,8 @@ class ModelDiff:
     @property
     def is_declarable(self) -> bool:
         """Whether `intended` can settle it. It cannot settle a model that was not built."""
-        return self.is_change or bool(self.difference) or self.left_out.snapshot_past
+        was_compared = bool(self.difference) or self.left_out.snapshot_past
+        return self.is_change or (self.status == "unknown" and was_compared)
 
 
 @dataclass

@@ -107,7 +107,7 @@ class Sentences:
         elif left_out.rounding:
             parts.append("floating-point rounding, or the order of JSON keys")
         if left_out.incremental_part:
-            parts.append("the edit under is_incremental(), which a full build does not run")
+            parts.append("the edit to its incremental runs, which a full build does not try")
         if left_out.snapshot_past:
             parts.append("the past that the snapshot has recorded in production")
         if self.model.is_change and self.model.columns and self.model.columns.unreadable:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
-_TEXT = r"'(?:[^'\\]|\\.)*'"
+_TEXT = r"'\\'(?![^\s,)])|'(?:[^'\\]|\\.)*'"  # a lone backslash, or else one that escapes
 _NAME = r'"[^"]*"|`[^`]*`'
 _TOKEN = re.compile(rf"{_COMMENT}|({_TEXT}|{_NAME}|\w+|\S)", re.DOTALL)
 _NO_ALIAS = (

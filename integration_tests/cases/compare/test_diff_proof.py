@@ -24,6 +24,9 @@ NEW_ROWS = (
     " {% if is_incremental() %} and order_id > (select max(order_id) from {{ this }}){% endif %}"
 )
 INCREMENTAL = "{{ config(materialized='incremental'%s) }} select %s from " + RAW + " where %s"
+BATCHED = """{{ config(materialized='incremental', incremental_strategy='microbatch',
+    event_time='ordered_at', batch_size='year', begin='2023-01-01',
+    unique_key=('order_id' if target.type == 'postgres' else none)) }}"""
 NO_SHOP = "{{ config(post_hook=\"delete from {{ this }} where channel = 'shop'\") }}"
 CAPPED = "{{ config(post_hook='update {{ this }} set amount = %s where amount > 90') }}"
 COPIED = "{{ config(post_hook='insert into {{ this }} select * from {{ this }} limit 0') }}"
@@ -67,6 +70,19 @@ FILES = {
     ),
     "limited_in_ci": (ALL, ALL + " {% if target.name == 'ci' %} where order_id > 99 {% endif %}"),
     "later_rows": edited(incremental(), "> (select", ">= (select"),
+    "counted_by_batch": edited(
+        f"{BATCHED} select *, (select count(*) from {RAW[:-3]}.render() }}}}) as n from {RAW}",
+        ".render()",
+        "",
+    ),
+    "batched": (BATCHED + ALL, f"{BATCHED}{ALL} where true"),
+    "production_only": "{{ config(enabled=target.name != 'ci') }}" + ALL,
+    "sampled": f"select * from {ref('left_part')} where random() < 0.5",
+    "backslashed": edited(
+        f"select replace(channel, '\\', '') as c, amount, '' as e from {ref('hook_edited')}",
+        "''",
+        "'' || ''",
+    ),
     "hook_kept": (NO_SHOP + ALL, f"{NO_SHOP}{ALL} -- a comment"),
     "hook_removed": (NO_SHOP + ALL, ALL),
     "hook_inlined": (NO_SHOP + ALL, f"{ALL} where channel <> 'shop'"),
@@ -99,6 +115,7 @@ FILES = {
     "floored_later": edited(
         incremental(where="amount > {{ var('floor') }}"), "where a", "where true and a"
     ),
+    "floored_total": f"select count(*) as orders from {ref('floored')}",
     "capped": ALL + " where amount < {{ var('cap') }}",
     "capped_later": edited(
         incremental(where="amount < {{ var('cap') }}"), "where a", "where true and a"
@@ -168,7 +185,13 @@ def said(model):
         ("unseen_rows", "changed", "(2,100 to 2,000)"),
         ("only_in_production", "changed", "fewer rows"),
         ("limited_in_ci", "same", ""),
-        ("later_rows", "same", "the edit under is_incremental()"),
+        ("later_rows", "same", "the edit to its incremental runs"),
+        ("batched", "same", ""),
+        ("counted_by_batch", "unknown", "its batches changed"),
+        ("sampled", "unstable", ""),
+        ("backslashed", "changed", "changed in amount"),
+        ("floored", "unknown", "affects 1 model"),
+        ("blind", "unknown", "if this is meant"),
         ("hook_kept", "same", "(1,334 rows then, 1,400 now)"),
         ("hook_removed", "changed", "all of the new rows have channel = shop"),
         ("hook_inlined", "same", ""),
@@ -205,7 +228,7 @@ def test_the_verdict(pull_request, name, status, words):
 
 
 def test_a_model_whose_vars_did_not_change_is_not_listed_nor_a_renamed_one_twice(pull_request):
-    assert {"capped", "sales", "versioned"}.isdisjoint(pull_request.models)
+    assert {"production_only", "capped", "sales", "versioned"}.isdisjoint(pull_request.models)
 
 
 def test_a_new_intended_covers_the_model_and_what_only_follows_from_it(pull_request):
@@ -219,6 +242,8 @@ def test_a_new_intended_covers_the_model_and_what_only_follows_from_it(pull_requ
         (["net+"], 1),
         (["net+", "--exclude", "net_and_broken"], 0),
         (["lucky"], 2),
+        (["floored_total"], 2),
+        (["tidied"], 0),
         (["lucky", "flipped", "--exclude-columns", "LUCK, is_paid"], 0),
         (["strict_below", "--tolerance", "0.6%"], 0),
         (["strict_below", "--tolerance", "0.004"], 1),
