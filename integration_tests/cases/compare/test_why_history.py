@@ -10,9 +10,12 @@ FLIGHTS = "select * from {{ ref('routes') }} join {{ ref('stg_airports') }} usin
 MODELS = {
     "stg_airports": "select * from {{ ref('airports') }}",
     "flights": FLIGHTS,
+    "by_macro": "select * from {{ ref('routes') }} where {{ kept() }}",
     "edited": "select * from {{ ref('routes') }}",
     "below_edited": "select * from {{ ref('edited') }}",
 }
+CHECKED = ("flights", "below_edited", "by_macro")
+KEPT = "{%% macro kept() %%} %s {%% endmacro %%}"
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 
 
@@ -20,7 +23,7 @@ COMMIT = "0123456789abcdef0123456789abcdef01234567"
 def project(new_project):
     project = new_project()
     check = {"pillars.row_count": {"arguments": {"min": 4}, "config": {"severity": "warn"}}}
-    checked = [{"name": name, "data_tests": [check]} for name in ("flights", "below_edited")]
+    checked = [{"name": name, "data_tests": [check]} for name in CHECKED]
     project.write("models/checks.yml", {"models": checked})
     for name, sql in MODELS.items():
         project.write(f"models/{name}.sql", sql)
@@ -34,9 +37,11 @@ def project(new_project):
             done.output
         )
 
+    project.write("macros/kept.sql", KEPT % "true")
     build("abcde")
     assert project.pillars("why").stdout == "No incident is open.\n"
     project.write("models/edited.sql", MODELS["edited"] + " where code <> 'a'")
+    project.write("macros/kept.sql", KEPT % "code <> 'a'")
     build("abc")
     return project
 
@@ -83,3 +88,9 @@ def test_it_names_the_ancestor_whose_sql_changed_once_and_with_the_commit(projec
     said = project.pillars("why", "below_edited").output
     assert said.count("edited's SQL changed in the run that broke it (commit 0123456).") == 1
     assert "airports" not in said
+
+
+def test_an_edited_macro_is_named_and_the_sql_is_not_called_unchanged(project):
+    said = project.pillars("why", "by_macro").output
+    assert said.count("Its macro kept changed in the run that broke it (commit 0123456).") == 1
+    assert "did not change" not in said
