@@ -23,8 +23,10 @@ _BACKFILL = 5  # times the middle one of a table's earlier steps
 def from_history(
     history: History, status: Mapping[str, Row], asset_id: str, check_id: str | None, told: str
 ) -> list[str]:
-    """`told` is what the incident says already."""
-    last_well, at = _break(history, asset_id, check_id)
+    """Of the check's own table, which may lie below the root. `told` is said already."""
+    runs = _runs(history, asset_id, check_id)
+    asset_id = runs[0]["asset_id"] if runs else asset_id
+    last_well, at = _break(runs)
     if not at or asset_id not in status:
         return []
     parents = {key: items(row["parent_ids"]) for key, row in status.items()}
@@ -90,18 +92,20 @@ def _since(facts: Sequence[Row], last_well: datetime | None, is_own: bool = Fals
     return span if is_own or span[1:] else []
 
 
-def _break(
-    history: History, asset_id: str, check_id: str | None
-) -> tuple[datetime | None, datetime | None]:
-    """The ends of two runs: the last without today's fault, and the next, which had it."""
+def _runs(history: History, asset_id: str, check_id: str | None) -> Sequence[Row]:
+    """Those of the check, or else of the model, the newest first."""
     subject = "check_id" if check_id else "node_id"
-    runs = history.rows(f"""
+    return history.rows(f"""
         select finished_at, outcome in ('fail', 'warn', 'error', 'failed') as has_failed,
-            failing_rows
+            failing_rows, asset_id
         from {history.relation(layout.RESULTS)} as results
         join {history.relation(layout.LOADS)} as loads on loads.load_id = results.load_id
         where {subject} = {history.literal(check_id or asset_id)} and outcome <> 'skipped'
         order by run_at desc limit {_LONGEST_STREAK}""")
+
+
+def _break(runs: Sequence[Row]) -> tuple[datetime | None, datetime | None]:
+    """The ends of two runs: the last without today's fault, and the next, which had it."""
     broke, kind = None, None
     for run in runs:
         faults = FailingRows.read(run["failing_rows"]).with_others if run["failing_rows"] else []
