@@ -46,9 +46,9 @@
     {% set points, levels = {}, pillars._levels(profile, spec.recorded_columns) %}
     {% for key, level in levels.items() %}
         {% if key.startswith(("null_pct", "segment_pct")) %} {% do points.update({key: level}) %}
-        {% elif key.startswith("typical") %} {% do points.update({key: 100 * level}) %}
+        {% elif key.startswith(("typical", "length")) %} {% do points.update({key: 100 * level}) %}
         {% elif key.startswith("absolute_sum") and level > 0 and profile.rows <= 30 %}
-            {# Jinja has no logarithm. #}
+            {# A hundred times the logarithm, which Jinja lacks. #}
             {% do points.update({key: 1e8 * (level**1e-6 - 1)}) %}
         {% endif %}
     {% endfor %}
@@ -63,9 +63,21 @@
         {% set first, last = young.get(key, 0), old.get(key, 0) %}
         {% set variance = (first + last) * (200 - first - last) / 4 if "pct" in kind else 0 %}
         {% set chance = 3 * (variance | abs * (1 / newest.rows + 1 / settled.rows)) ** 0.5 %}
-        {% if (last - first) | abs > [5 if "pct" in kind else 10, chance] | max %}
+        {% if (last - first) | abs > [
+            {"null_pct": 3, "segment_pct": 5}.get(kind, 10),
+            chance,
+        ] | max %}
             {% set name = name[:-7] if kind == "segment_pct" else name %}
-            {% do gaps.update({key: {"name": name, "settled": last, "gap": last - first}}) %}
+            {% do gaps.update(
+                {
+                    key: {
+                        "name": name,
+                        "is_share": "pct" in kind,
+                        "settled": last,
+                        "gap": last - first,
+                    }
+                }
+            ) %}
         {% endif %}
     {% endfor %}
     {{ return(gaps) }}
@@ -82,7 +94,9 @@
         {% set chance = 1 + 150 * (now.rows - then.rows) | abs**0.5 / now.rows %}
         {% for key, level in gaps.items() if key in before and key in after or key.startswith("segment") %}
             {% set move = after.get(key, 0) - before.get(key, 0) %}
-            {% if move | abs > chance and 0 < move / level.gap < 2 %}
+            {% if move | abs > chance and move / level.gap > 0 and (
+                level.is_share or move / level.gap < 2
+            ) %}
                 {% do found.append([key, [now.age - elapsed, 0] | max + 1]) %}
             {% endif %}
         {% endfor %}
@@ -96,11 +110,10 @@
 #}
 {% macro _may_mature(spec, gaps, seen) %}
     {% set signs, found, handovers, points = [], [], {}, [] %}
-    {% for column in spec.watched if column.column_kind == "time" and seen[0].get("marks") and seen[-1].get("marks") %}
-        {% set young, old = (
-            seen[0].marks[column.column_id - 1] / seen[0].rows,
-            seen[-1].marks[column.column_id - 1] / seen[-1].rows,
-        ) %}
+    {% set marked = seen | selectattr("marks") | list %}
+    {% for column in spec.watched if column.column_kind == "time" and marked %}
+        {% set young = marked[0].marks[column.column_id - 1] / marked[0].rows %}
+        {% set old = marked[-1].marks[column.column_id - 1] / marked[-1].rows %}
         {% do signs.append(column) if old > 2 * young and old > spec.period.seconds / 4 %}
     {% endfor %}
     {% for key, level in gaps.items() %}
@@ -109,9 +122,7 @@
         {% for profile in seen %}
             {% do points.append(pillars._points(spec, profile)) if points | length < loop.index %}
             {% set part = (level.settled - points[loop.index0].get(key, 0)) / level.gap %}
-            {% if part < 0.1 or part > 1.5 and not key.startswith("segment") %}
-                {% break %}
-            {% endif %}
+            {% if part < 0.1 or part > 1.5 and not level.is_share %} {% break %} {% endif %}
             {% do left.append(part) %}
         {% endfor %}
         {% if level.gap | abs >= 20 %}
@@ -121,7 +132,7 @@
             {% do signs.append(key) if key.startswith("segment") and (handovers.setdefault(level.name, most) - most) | abs > 1 %}
         {% endif %}
         {# One period alone that lacks values is more likely a fault. #}
-        {% if left[1:] or left and "pct" not in key.partition(":")[0] %}
+        {% if left[1:] or left and not level.is_share %}
             {% do found.append([key, seen[left | length - 1].age + 1]) %}
         {% endif %}
     {% endfor %}
@@ -132,18 +143,15 @@
     The maturing columns of earlier periods, as they were at each of the first eight ages: a list of
     {period, lane, text}, in which the lane is that age. `snapshots` are profiles by `PERIOD AGE`.
 #}
-{% macro _same_age_profiles(spec, snapshots) %}
+{% macro _same_age_profiles(spec, snapshots, newest) %}
     {% set lanes, patterns = [], [] %}
     {% for age in range(8) %}
-        {% set ids = (
-            spec.watched
-            | selectattr("values_age", "gt", age)
-            | join("|", attribute="column_id")
-        ) %}
+        {% set columns = spec.watched | selectattr("values_age", "gt", age) %}
+        {% set ids = columns | map(attribute="column_id") | join("|") %}
         {% do patterns.append("(?:^|,)((?:" ~ ids ~ ") [^,]*)") if ids %}
     {% endfor %}
-    {% set first = spec.clock // spec.period.seconds - spec.series_memory - 8 %}
-    {% for snapshot in snapshots.values() if snapshot.age < patterns | length and (snapshot.period | int >= first or spec.period.unit == "month") %}
+    {% set first = (newest | int) - spec.series_memory - 8 %}
+    {% for snapshot in snapshots.values() if snapshot.age < patterns | length and snapshot.period | int >= first %}
         {% set entries = modules.re.findall(patterns[snapshot.age], snapshot.text) %}
         {% do lanes.append(
             {"period": snapshot.period, "lane": snapshot.age, "text": entries | join(",")}

@@ -81,30 +81,10 @@
         ) %}
     {% endfor %}
 
-    {# What is new is stored, newest first, for as long as there is room. #}
-    {% set texts, stored = [], {} %}
-    {% set room = namespace(left=[spec.sql.longest_query // 4, 4000000] | min) %}
-    {% for period in due if period.period in profiles or period.period in recalled %}
-        {% set id, then = period.period, recalled.get(period.period) %}
-        {% set profile = profiles.get(id) or then %}
-        {% do texts.append({"period": id, "lane": -1, "text": profile.text}) %}
-        {# A later run finds a period more mature than the first did, so only a repair counts. #}
-        {% set is_first_look = (
-            id in profiles
-            and period.age < 8
-            and (id ~ " " ~ period.age not in snapshots or id in failing)
-        ) %}
-        {% do snapshots.update({id ~ " " ~ period.age: dict(profile, period=id)}) if is_first_look %}
-        {% if not then or (is_first_look and maturing) or (
-            profile.text != then.text
-            or profile.rows != then.rows
-            or profile.marks != then.marks
-        ) and (is_first_look or not maturing or period.age >= 8) %}
-            {% set room.left = room.left - tojson(profile) | length - 20 %}
-            {% do stored.update({id: dict(profile, is_first_look=is_first_look)}) if room.left > 0 or then %}
-        {% endif %}
-    {% endfor %}
-    {% do texts.extend(pillars._same_age_profiles(spec, snapshots)) %}
+    {% set texts, stored = pillars._merge_profiles(
+        spec, due, profiles, recalled, snapshots, failing
+    ) %}
+    {% do texts.extend(pillars._same_age_profiles(spec, snapshots, due[0].period)) if maturing and due %}
     {% do spec.update({"arrived_shares": pillars._arrived_shares(periods, snapshots)}) %}
     {% set baseline = pillars._next_baseline(
         spec,
@@ -117,6 +97,33 @@
             {"texts": texts, "counts": counts, "change": compared.change, "baseline": baseline}
         )
     }}
+{% endmacro %}
+
+{# The `texts` to judge, and the profiles to store, newest first while there is room. Adds to `snapshots`. #}
+{% macro _merge_profiles(spec, due, profiles, recalled, snapshots, failing) %}
+    {% set texts, stored = [], {} %}
+    {% set room = namespace(left=[spec.sql.longest_query // 4, 4000000] | min) %}
+    {% set matures = spec.watched | selectattr("values_age") | list %}
+    {% for period in due if period.period in profiles or period.period in recalled %}
+        {% set id, then = period.period, recalled.get(period.period) %}
+        {% set profile, snapshot = profiles.get(id) or then, id ~ " " ~ period.age %}
+        {% do texts.append({"period": id, "lane": -1, "text": profile.text}) %}
+
+        {# A rerun finds a young period more mature than the first run did, so only a repair counts. #}
+        {% set is_young = id in profiles and period.age < 8 %}
+        {% set is_first_look = is_young and (snapshot not in snapshots or id in failing) %}
+        {% do snapshots.update({snapshot: dict(profile, period=id)}) if is_first_look %}
+        {% set has_changed = (
+            not then
+            or [then.text, then.marks] != [profile.text, profile.marks]
+            or then.rows != profile.rows
+        ) %}
+        {% if (is_first_look if matures and is_young else has_changed) %}
+            {% set room.left = room.left - tojson(profile) | length - 40 %}
+            {% do stored.update({id: dict(profile, is_first_look=is_first_look)}) if room.left > 0 or then %}
+        {% endif %}
+    {% endfor %}
+    {{ return([texts, stored]) }}
 {% endmacro %}
 
 {# Each period with rows: its `rows`, its `first` and `last` time, and its `age` if it is judged, else -1. #}
@@ -177,75 +184,32 @@
 {% endmacro %}
 
 {#
-    Gives each charted period its `marks`, one cheap total for each column, which show that values
-    were changed in place: of a number's size, of a text's length, and of how long after its row a
-    time lies. Where columns are billed by the byte, only numbers and times are read.
-#}
-{% macro _mark_periods(spec, due) %}
-    {% set sql, sums = spec.sql, {} %}
-    {% for column in spec.watched %}
-        {% set kind, size = column.column_kind, "abs(cast({} as {}))".format(
-            column.sql, sql.double
-        ) %}
-        {% set mark %}
-            {% if kind == "time" %}
-                case when {{ column.sql }} between {{ sql.day.format(spec.scan_start) }} and {{ sql.day.format("2100-01-01") }}
-                    then {{ sql.epoch.format(column.sql) }} - {{ sql.epoch.format(spec.timestamp_column) }} end
-            {% elif kind in ("text", "opaque") and not sql.stops_at_limit %} 0
-            {% elif kind == "opaque" or column.is_private or column.is_key and kind != "text" %} case when {{ column.sql }} is not null then 1 end
-            {% elif kind == "text" %} length({{ pillars._as_text(sql, column.sql) }}) + 1
-            {% else %} case when {{ size }} < 1e100 then {{ size }} end
-            {% endif %}
-        {% endset %}
-        {% do sums.update({"mark_" ~ loop.index: mark | trim}) %}
-    {% endfor %}
-    {% set charted = {} %}
-    {% for period in due if period.age <= spec.chart %}
-        {% do charted.update({period.period: period}) %}
-    {% endfor %}
-    {% if charted and sums %}
-        {% set oldest = pillars._parse_moment(due[charted | length - 1].first[:10]) %}
-        {% set filter = (
-            pillars._time_filter(spec, ">=", pillars._date_before(oldest))
-            ~ " and "
-            ~ spec.scan_filter
-        ) %}
-        {% for row in pillars._query(sql.before_check ~ pillars._period_counts(dict(spec, scan_filter=filter), sums)) if row[1] is not none %}
-            {% set marks = (row | list)[2:-1] | map("float") | map("round", 3) | list %}
-            {% do charted.get(row[1] | int | string, {}).update({"marks": marks}) %}
-        {% endfor %}
-    {% endif %}
-{% endmacro %}
-
-{#
     A period is read if its count or its marks say that its profile is out of date, if it is young
     enough to change still, if it fails and may have been mended, or if it is a witness of the past.
     Once a period, an old one is read in its turn. A full refresh may have changed any that is charted.
 #}
 {% macro _periods_to_measure(spec, due, recalled, past, failing) %}
-    {% set now, ages = spec.clock // spec.period.seconds, [
-        spec.window_periods - 1 if var("pillars_window", none) else 0
-    ] %}
+    {% set now = spec.clock // spec.period.seconds %}
     {% set is_new_period = now > past.get("last_clock", 0) // spec.period.seconds %}
-    {% do ages.append(2) if is_new_period %}
-    {% do ages.extend(past.get("maturing", {}).values() | map("first")) %}
-    {% set oldest_young, turn = ages | max, 3 + now % (spec.chart - 3) if is_new_period else none %}
+    {% set ages = past.get("maturing", {}).values() | map("first") | list %}
+    {% do ages.append(spec.window_periods - 1) if var("pillars_window", none) %}
+    {% set oldest_young = (ages + [2 if is_new_period else 0]) | max %}
+    {% set turn = 3 + now % (spec.chart - 3) if is_new_period else none %}
     {% set chosen = [] %}
     {% for period in due %}
-        {% set then = recalled.get(period.period, {}) %}
-        {% if then.get(
-            "rows"
-        ) != period.rows or period.age <= oldest_young or period.age == turn or period.age < spec.chart and (
-            flags.FULL_REFRESH or period.period in failing
-        ) or period.period in past.get(
-            "witnesses", {}
+        {% set then = recalled.get(period.period) %}
+        {% set is_outdated = (
+            not then
+            or then.rows != period.rows
+            or "marks" in period
+            and period.marks != then.marks
+            and pillars._marks_moved(spec, then.marks or [], period.marks)
         ) %}
-            {% do chosen.append(period) %}
-        {% elif period.get("marks") and period.marks != then.marks %}
-            {% for column, before, after in zip(spec.watched, then.marks or [], period.marks) if column.column_kind != "time" and (after - before) | abs > 0.02 * before %}
-                {% do chosen.append(period) %} {% break %}
-            {% endfor %}
-        {% endif %}
+        {% set is_doubted = period.age < spec.chart and (
+            flags.FULL_REFRESH or period.period in failing
+        ) %}
+        {% set is_witness = period.period in past.get("witnesses", {}) %}
+        {% do chosen.append(period) if is_outdated or is_doubted or is_witness or period.age <= oldest_young or period.age == turn %}
     {% endfor %}
     {{ return(chosen) }}
 {% endmacro %}

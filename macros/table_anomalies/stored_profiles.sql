@@ -140,7 +140,7 @@
                 "duplicate_pct": repeats if kind == "row" else none,
                 "repeated_pct": 100 * repeats * profile.rows / (repeats * profile.rows + (100 - repeats) * fields.sampled_rows) if repeats is not none and kind in ("text", "integer") else none,
                 "null_pct": 100 - 100 * fields.filled_rows / fields.sampled_rows if kind != "row" else none,
-                "typical": fields.magnitude if kind != "text" else none,
+                "length" if kind == "text" else "typical": fields.magnitude,
                 "commonest_pct": 0 if kind not in ("row", "opaque") else none,
                 "has_segments": 1 if has_segments else none,
                 "unlisted_pct": 100 * (fields.unlisted or 0) / fields.sampled_rows,

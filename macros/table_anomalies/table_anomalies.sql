@@ -148,6 +148,13 @@
     {% endif %}
 
     {% set found = pillars._update_profiles(spec, past) %}
+    {% set maturing = watched | selectattr("values_age") | map(attribute="column_name") | list %}
+    {% if maturing %}
+        {% set note = "; rows change as they age in {}, where it is learning until it has seen seven periods of that age".format(
+            maturing[:20] | join(", ")
+        ) %}
+        {% do spec.update({"left_out": spec.left_out ~ " || " ~ pillars._text(note)}) %}
+    {% endif %}
     {% set written = pillars._written_profiles(spec, found.texts) %}
     {% set fits = written | length < spec.sql.longest_query - 200000 %}
     {% set measured = {

@@ -70,6 +70,7 @@ def runs(new_project):
 
     done = [run(6, "build", "--exclude", *KEPT_OF_20, env={"PILLARS_HISTORY_FILE": str(file)})]
     apart.move_history()
+    # This one has profiles to recall. The others are measured afresh under history's new key.
     project.dbt("test", "-s", "unrelated", pillars_as_of=START + timedelta(days=TODAY, hours=6))
     pillars.ingest()
     spoil = "update {}.{} set amount = null where id between {} and {}"
