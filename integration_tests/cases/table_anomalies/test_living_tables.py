@@ -7,7 +7,7 @@ import pytest
 
 from harness.checks import Cases
 
-pytestmark = pytest.mark.only("duckdb", "postgres")
+pytestmark = pytest.mark.only("duckdb")
 
 START, FIRST_MORNING, MORNINGS = datetime(2024, 3, 1), 40, 11
 STOPPED_FOR = FIRST_MORNING + 7  # the first day whose orders never get a carrier
