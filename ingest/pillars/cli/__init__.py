@@ -1,4 +1,4 @@
-"""One module a command. Each parses options, calls `pillars.Project` and prints."""
+"""The commands. Each parses options, calls `pillars.Project` and prints."""
 
 from pillars.cli.app import main
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pillars.cli.options import DbtOptions, with_dbt_options
+from pillars.cli.options import with_project
 from pillars.project import Project
 from pillars.text.terminal import counted, one_line
 
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from pillars.alerts.routes import Route
 
 
-@with_dbt_options
+@with_project
 def alert(
-    options: DbtOptions,
+    project: Project,
     config: Annotated[
         Path | None, typer.Option(help="The file of routes. Default: pillars.yml in the project.")
     ] = None,
@@ -49,7 +49,7 @@ def alert(
         for line in message.lines() if dry_run else ():
             typer.echo(f"  {line}")
 
-    outcome = Project.from_options(options).alert(
+    outcome = project.alert(
         config, dry_run=dry_run, report_url=report_url, on_message=announce, recheck=recheck
     )
 

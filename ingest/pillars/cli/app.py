@@ -7,21 +7,13 @@ from typing import Annotated
 
 import typer
 
-from pillars.cli.accept import accept
-from pillars.cli.ack import ack
 from pillars.cli.alert import alert
-from pillars.cli.diff import diff
-from pillars.cli.gate import gate
-from pillars.cli.ingest import ingest
-from pillars.cli.move_history import move_history
-from pillars.cli.prune import prune
-from pillars.cli.publish import publish
-from pillars.cli.report import report
-from pillars.cli.run import run
-from pillars.cli.self_test import self_test
-from pillars.cli.status import status
+from pillars.cli.decisions import accept, ack
+from pillars.cli.diff import diff, why
+from pillars.cli.ingest import ingest, run
+from pillars.cli.status import gate, publish, report, status
 from pillars.cli.suggest import suggest
-from pillars.cli.why import why
+from pillars.cli.upkeep import move_history, prune, self_test
 from pillars.errors import PillarsError
 from pillars.text.terminal import complain
 

@@ -1,4 +1,4 @@
-"""`pillars diff`"""
+"""`pillars diff` and `pillars why`, which compare rows."""
 
 from enum import Enum
 from pathlib import Path
@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pillars.cli.options import DbtOptions, with_dbt_options
-from pillars.cli.status import Selectors
+from pillars.cli.options import Selectors, with_project
 from pillars.project import Project
 
 ShowValues = Annotated[
@@ -21,9 +20,9 @@ class DiffFormat(str, Enum):
     json = "json"
 
 
-@with_dbt_options
+@with_project
 def diff(
-    options: DbtOptions,
+    project: Project,
     state: Annotated[
         Path,
         typer.Option(
@@ -65,7 +64,7 @@ def diff(
     from pillars.text.progress import show_progress
 
     is_text = output_format is DiffFormat.text
-    found = Project.from_options(options).diff(
+    found = project.diff(
         *assets or [],
         state=state,
         exclude=[name for names in exclude or [] for name in names.split()],
@@ -78,3 +77,13 @@ def diff(
     if fail_on_change and not all(model.intended for model in found.changed):
         raise typer.Exit(1)
     found.raise_for_problems()
+
+
+@with_project
+def why(project: Project, assets: Selectors = None, show_values: ShowValues = False) -> None:
+    """Look for the cause of the open incidents, in history and in the tables."""
+    from pillars.privacy import shows_all
+    from pillars.why.causes import as_text
+
+    causes = project.why(*assets or [], show_values=shows_all(show_values))
+    typer.echo(as_text(causes, assets or []))

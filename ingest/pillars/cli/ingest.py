@@ -1,4 +1,4 @@
-"""`pillars ingest`."""
+"""`pillars ingest` and `pillars run`, which store what dbt did."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pillars.cli.options import DbtOptions, with_dbt_options
+from pillars.cli.options import with_project
 from pillars.errors import PillarsError
 from pillars.progress import Progress, Step
 from pillars.project import Project
@@ -53,9 +53,9 @@ class PrintedProgress(Progress):
             raise typer.Exit(2)
 
 
-@with_dbt_options
+@with_project
 def ingest(
-    options: DbtOptions,
+    project: Project,
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -74,6 +74,25 @@ def ingest(
 
     With no path, --vars defaults to those of the run in target/.
     """
-    Project.from_options(options).ingest(
-        *paths or (), run_url=run_url, moved=moved, progress=PrintedProgress()
-    )
+    project.ingest(*paths or (), run_url=run_url, moved=moved, progress=PrintedProgress())
+
+
+class _BesideDbt(PrintedProgress):
+    """Leaves stdout to dbt alone."""
+
+    lists_files = False
+
+    def conclude(self, line: str) -> None:
+        self.warn(line)
+
+
+@with_project
+def run(
+    project: Project,
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="After --, as in: -- dbt build")
+    ],
+    run_url: RunUrl = None,
+) -> None:
+    """Run dbt, ingest whatever happened, and exit with dbt's code."""
+    raise typer.Exit(project.run(*command, run_url=run_url, progress=_BesideDbt()))

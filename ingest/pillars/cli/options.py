@@ -1,8 +1,4 @@
-"""The options that every command shares with dbt.
-
-@with_dbt_options
-def status(options: DbtOptions, assets: Annotated[list[str], typer.Argument()]) -> None:
-"""
+"""The options that every command shares with dbt, and the arguments that several take."""
 
 import functools
 import inspect
@@ -13,8 +9,15 @@ from typing import Annotated, Any
 import typer
 
 from pillars.dbt.options import DbtOptions, parse_vars
+from pillars.project import Project
 
-__all__ = ["DbtOptions", "with_dbt_options"]
+Selectors = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="SELECTOR",
+        help="A name, +name, name+, source:, tag:, owner: or exposure:NAME. Default: all.",
+    ),
+]
 
 
 def _option(name: str, kind: Any, text: str) -> inspect.Parameter:
@@ -43,17 +46,18 @@ _SHARED = [
 ]
 
 
-def with_dbt_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the shared options in place of the command's parameter `options`."""
+def with_project(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the shared options in place of the command's parameter `project`."""
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
         shared = {parameter.name: arguments.pop(parameter.name) for parameter in _SHARED}
         variables = parse_vars(shared.pop("vars"))
-        command(options=DbtOptions(**shared, variables=variables).with_environment(), **arguments)
+        options = DbtOptions(**shared, variables=variables).with_environment()
+        command(project=Project.from_options(options), **arguments)
 
     own = inspect.signature(command, eval_str=True).parameters
-    parameters = [*(own[name] for name in own if name != "options"), *_SHARED]
+    parameters = [*(own[name] for name in own if name != "project"), *_SHARED]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from pillars.cli.options import DbtOptions, with_dbt_options
+from pillars.cli.options import with_project
 from pillars.project import Project
 
 
-@with_dbt_options
+@with_project
 def suggest(
-    options: DbtOptions,
+    project: Project,
     selectors: Annotated[
         list[str] | None,
         typer.Argument(
@@ -37,7 +37,7 @@ def suggest(
     from pillars.suggest.formats import as_text
     from pillars.text.progress import show_progress
 
-    suggestions = Project.from_options(options).suggest(
+    suggestions = project.suggest(
         *selectors or (), write=write, holidays=holidays, progress=show_progress, budget=budget
     )
     print(as_text(suggestions))

@@ -214,7 +214,7 @@ def test_a_mute_silences_alerts_and_the_gate_until_it_ends(story):
 
 def test_one_check_is_accepted_and_that_is_taken_back(story):
     assert story.accepted.stdout.splitlines() == [
-        f"Accepted notes as sam: {MARKUP}",
+        f"Accepted notes (by the user sam): {MARKUP}",
         "  covers notes: unique on id",
         "  leaves notes: not_null on text",
     ]

@@ -169,7 +169,7 @@ def test_a_day_that_nobody_backfills_stands_after_it_has_left_the_window(story):
 
 
 def test_an_acknowledged_gap_stays_open_until_the_backfill(story):
-    assert story.acknowledged == "Acknowledged 1 incident of raw.owed as O'Neil.\n"
+    assert story.acknowledged == "Acknowledged 1 incident of raw.owed (by the user O'Neil).\n"
     assert "raw.owed" not in story.third.everyone
     assert "by O'Neil" in story.explained and "asking the vendor" in story.explained
     assert events(story.fourth.everyone["raw.owed"]) == [("resolved", "fixed")]

@@ -1,19 +1,44 @@
-"""`pillars accept`"""
+"""`pillars ack` and `pillars accept`: what people say about faults."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
 
-from pillars.cli.ack import Assets, By, Undo
-from pillars.cli.options import DbtOptions, with_dbt_options
+from pillars.cli.options import with_project
 from pillars.project import Project
-from pillars.text.terminal import one_line
+from pillars.text.terminal import counted, one_line
+
+Assets = Annotated[
+    list[str], typer.Argument(metavar="SELECTOR", help="As for status.", show_default=False)
+]
+By = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Who says so. Default: your login name.")
+]
+Undo = Annotated[bool, typer.Option("--undo", help="Take back the latest one that matches.")]
 
 
-@with_dbt_options
+@with_project
+def ack(
+    project: Project,
+    assets: Assets,
+    note: Annotated[str | None, typer.Option(help="What is being done.")] = None,
+    by: By = None,
+    undo: Undo = False,
+) -> None:
+    """Say that someone is on these assets' incidents, which then stay open until mended."""
+    decision = project.ack(*assets, note=note, by=by, undo=undo)
+    name, person = decision.asset_name, decision.decided_by
+    if undo:
+        typer.echo(one_line(f"Took back the acknowledgement of {name} by {person}."))
+    else:
+        incidents = counted(len({fault["incident_id"] for fault in decision.faults}), "incident")
+        typer.echo(one_line(f"Acknowledged {incidents} of {name} (by the user {person})."))
+
+
+@with_project
 def accept(
-    options: DbtOptions,
+    project: Project,
     assets: Assets,
     reason: Annotated[str | None, typer.Option(help="Why it is expected. Required.")] = None,
     check: Annotated[
@@ -33,7 +58,7 @@ def accept(
     undo: Undo = False,
 ) -> None:
     """Say that what fails on these assets now, or on some dates, is expected."""
-    decision = Project.from_options(options).accept(
+    decision = project.accept(
         *assets, reason=reason, check=check, dates=dates, by=by, undo=undo, lasting=lasting
     )
     what = decision.asset_name
@@ -42,7 +67,7 @@ def accept(
     if undo:
         said = f"Took back the acceptance of {what} by {decision.decided_by}: {decision.note}"
     else:
-        said = f"Accepted {what} as {decision.decided_by}: {decision.note}"
+        said = f"Accepted {what} (by the user {decision.decided_by}): {decision.note}"
     typer.echo(one_line(said))
     for word, faults in (("covers", decision.faults), ("leaves", decision.other_faults)):
         for asset, name in dict.fromkeys((f["asset_name"], _name_of(f)) for f in faults):
