@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pillars.dbt.options import DbtOptions
+from pillars.progress import Progress
 
 if TYPE_CHECKING:
     import agate
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from pillars.history.moving import Moved
     from pillars.history.pruning import Pruned
     from pillars.history.self_test import Proof
-    from pillars.progress import Progress
     from pillars.report.writing import Written
     from pillars.status.decisions import Decision
     from pillars.status.gate import Verdict
@@ -92,33 +92,34 @@ class Project:
         *paths: AnyPath,
         run_url: str | None = None,
         moved: bool = False,
-        progress: "Progress | None" = None,
-    ) -> "Progress":
+        progress: Progress | None = None,
+    ) -> Progress:
         """Store these artifacts or folders, or else what is in target/.
 
         A file that is refused raises PillarsError, once the others are stored.
         """
-        from pillars.history.ingestion import ingest
+        from pillars.history.recording import ingest
 
-        return ingest(self.options, [Path(path) for path in paths], run_url, progress, moved)
+        files = [Path(path) for path in paths]
+        return ingest(self.options, files, run_url, progress or Progress(), moved)
 
     def run(
-        self, *command: str, run_url: str | None = None, progress: "Progress | None" = None
+        self, *command: str, run_url: str | None = None, progress: Progress | None = None
     ) -> int:
         """Run a dbt command such as `"dbt", "build"`, store what happened, and return its code."""
         from pillars.history.recording import run_and_record
 
-        return run_and_record(self.options, list(command), run_url, progress)
+        return run_and_record(self.options, list(command), run_url, progress or Progress())
 
-    def record(self, target_path: AnyPath, *, run_url: str | None = None) -> "Progress":
+    def record(self, target_path: AnyPath, *, run_url: str | None = None) -> Progress:
         """Store what an orchestrator's dbt command left in a folder of its own, or its crash.
 
         A failure to store is logged and not raised, so that it cannot change the job's result.
         """
-        from pillars.history.finished_run import record_finished_run
+        from pillars.history.recording import record_finished_run
 
         return record_finished_run(
-            dataclasses.replace(self.options, target_path=Path(target_path)), run_url
+            dataclasses.replace(self.options, target_path=Path(target_path)), run_url, Progress()
         )
 
     def status(self, *selectors: str) -> "agate.Table":
@@ -187,8 +188,7 @@ class Project:
         """Send what is due. For a route that failed, see the answer's `raise_for_problems`."""
         from pillars.alerts.delivery import send_alerts
 
-        file = Path(config) if config else None
-        return send_alerts(self.options, file, dry_run, report_url, on_message, recheck)
+        return send_alerts(self.options, config, dry_run, report_url, on_message, recheck)
 
     def ack(
         self,

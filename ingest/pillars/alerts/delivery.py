@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
+from os import PathLike
 from pathlib import Path
 
 from pillars.alerts import ledger
@@ -51,7 +52,7 @@ class Round:
 
 def send_alerts(
     options: DbtOptions,
-    config: Path | str | None = None,
+    config: PathLike[str] | str | None = None,
     dry_run: bool = False,
     report_url: str | None = None,
     on_message: Announce | None = None,

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+from pillars.dbt.artifacts.bad_findings import FIXED_RULES
 from pillars.dbt.artifacts.payload import Payload
+from pillars.dbt.artifacts.symptoms import FAILING
 from pillars.dbt.artifacts.values import Row
 from pillars.history.layout import FINDINGS, RESULTS
 from pillars.history.markers import counted_loads
@@ -22,15 +24,11 @@ _FROM_RESULT = (
     "asset_id",
     "baseline_key",
 )
-_ONLY_FOR_STATE = ("grade", "scope")
 _NUMBERS = ("observed", "expected", "lower_bound", "upper_bound")
-_FAILING = ("fail", "warn")
 _CHECKS_PER_QUERY = 400
 _LONGEST_CHECK = timedelta(minutes=10)  # a clock further behind may be that of a replay
 # It lists only the failures among its many series, in the window and in the chart alike.
 _LISTS_ONLY_FAILURES = "pillars.table_anomalies"
-# Their verdict on a charted period is as good as any. The others' charts learn from a shorter past.
-_FIXED_RULES = ("pillars.gaps", "pillars.reconciles")
 
 
 class FindingChanges:
@@ -60,8 +58,7 @@ class FindingChanges:
         findings = dict(_healed(stored, result, payload)) | findings
         rows = []
         for key, finding in findings.items():
-            row = {name: value for name, value in finding.items() if name not in _ONLY_FOR_STATE}
-            row |= {name: result.get(name) for name in _FROM_RESULT}
+            row = finding | {name: result.get(name) for name in _FROM_RESULT}
             if _is_news(row, stored.get(key), any(_vouches_for(run, key[2]) for run in later)):
                 if key in stored:
                     row["run_at"] = max(
@@ -123,7 +120,7 @@ def _vouches_for(result: Row, period: datetime) -> bool:
 
 def _healed(stored: dict[Key, Row], result: Row, payload: Payload) -> Iterator[tuple[Key, Row]]:
     """A stand-in for each stored failure that was measured again, and whose pass is not listed."""
-    failures = {key: row for key, row in stored.items() if row["status"] in _FAILING}
+    failures = {key: row for key, row in stored.items() if row["status"] in FAILING}
     if not failures:
         return
     listed = {(row["partition_key"], row["period_start"]) for row in payload.findings}
@@ -141,17 +138,17 @@ def _healed(stored: dict[Key, Row], result: Row, payload: Payload) -> Iterator[t
 
 def _is_news(row: Row, stored: Row | None, judged_later: bool) -> bool:
     if stored is None:
-        return not (judged_later and row["status"] in _FAILING)
+        return not (judged_later and row["status"] in FAILING)
     same_value = _same(row["observed"], stored["observed"])
     if _clock(stored) > _clock(row):
         # A later run only charted the period, which in order would have left this verdict standing.
-        is_only_charted = not stored["in_window"] and row["test_name"] not in _FIXED_RULES
+        is_only_charted = not stored["in_window"] and row["test_name"] not in FIXED_RULES
         return row["in_window"] and is_only_charted and same_value
     if judged_later:
         return False
     if not same_value or row["baseline_key"] != stored["baseline_key"]:
         return True
-    if row["test_name"] in _FIXED_RULES and row["status"] != stored["status"]:
+    if row["test_name"] in FIXED_RULES and row["status"] != stored["status"]:
         return True
     return bool(row["in_window"]) and (
         not stored["in_window"]

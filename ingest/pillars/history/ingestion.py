@@ -1,22 +1,20 @@
 """Takes artifacts into history, and says what became of each file."""
 
 import gc
-import json
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pillars.dbt.artifacts.discovery import Bundle, files_in_target, find_bundles
-from pillars.dbt.artifacts.files import Artifact, read_artifact, read_json
+from pillars.dbt.artifacts.discovery import Bundle
+from pillars.dbt.artifacts.files import Artifact, read_artifact
 from pillars.dbt.artifacts.graph import CHECK_TYPES, type_of
 from pillars.dbt.artifacts.manifest import Manifest, read_manifest
-from pillars.dbt.artifacts.origin import checked_url, commit_of, url_from
+from pillars.dbt.artifacts.origin import commit_of
 from pillars.dbt.artifacts.rebuilds import (
     Build,
     as_rebuilds,
@@ -32,7 +30,7 @@ from pillars.dbt.options import DbtOptions
 from pillars.dbt.wrapped_run import WrappedDbt
 from pillars.errors import PillarsError
 from pillars.history import History, open_history
-from pillars.history.belonging import Belonging, ForeignArtifactError, check_date
+from pillars.history.environment import EnvironmentGuard, ForeignArtifactError, check_date
 from pillars.history.key import ensure_key
 from pillars.history.loading import Load, store
 from pillars.history.markers import already_stored
@@ -48,69 +46,6 @@ from pillars.text.terminal import counted
 # A backfill stores many runs at a time, since a commit on Iceberg takes about a second.
 _BATCH_ROWS = 50_000
 _BATCH_LOADS = 500
-
-
-def ingest(
-    options: DbtOptions,
-    paths: Sequence[Path],
-    run_url: str | None,
-    progress: Progress | None,
-    has_moved: bool = False,
-) -> Progress:
-    """Store these files and folders, or else what is in target/."""
-    if has_moved and not options.is_apart:
-        raise PillarsError("--moved goes with --history-file or --history-target.")
-    progress = progress or Progress()
-    run_url = run_url or os.environ.get("PILLARS_RUN_URL")
-    url = checked_url(run_url) if run_url else None
-    files = paths or _files_in_target(options, progress)
-    ingestion = Ingestion(options if paths else with_vars_of_run(options), progress, url)
-    ingestion.has_moved = has_moved
-    bundles = find_bundles(files, progress.fail)
-    ingestion.manifests = [bundle.manifest.path for bundle in reversed(bundles) if bundle.manifest]
-    waiting = bundles
-    if not paths and len(folders := {file.parent for file in files}) > 1:
-        waiting = ingestion.not_yet_stored(bundles)
-        last_run = (
-            {_target_folder(options)} if _has_results(files, _target_folder(options)) else set()
-        )
-        ingestion.optional_folders = folders - last_run
-    if len(waiting) == 1:  # the runs of a backfill are not this job's
-        ingestion.fallback_url = url_from(os.environ)
-        ingestion.is_this_job = not paths
-    ingestion.ingest(progress.track(waiting))
-    if progress.loaded or len(bundles) > 1:
-        progress.conclude(progress.summary())
-    progress.raise_for_problems()
-    return progress
-
-
-def _target_folder(options: DbtOptions) -> Path:
-    return Path(os.path.relpath(options.target_folder))
-
-
-def _has_results(files: Sequence[Path], folder: Path) -> bool:
-    return any(file.parent == folder and file.name != "manifest.json" for file in files)
-
-
-def _files_in_target(options: DbtOptions, progress: Progress) -> list[Path]:
-    folder = _target_folder(options)
-    files = files_in_target(folder)
-    if not any(file.name != "manifest.json" for file in files):
-        progress.fail(
-            PillarsError(f"There is no run_results.json in {folder}: run `dbt build` first.")
-        )
-    return files
-
-
-def with_vars_of_run(options: DbtOptions) -> DbtOptions:
-    """A profile that calls `var` must connect where the run did."""
-    with suppress(OSError, PillarsError):  # each is reported where the file is needed
-        profiles = (options.profiles_folder / "profiles.yml").read_bytes()
-        if not options.variables and re.search(rb"\bvar\s*\(", profiles):
-            arguments = arguments_of(read_json(options.target_folder / "run_results.json"))
-            return replace(options, variables=mapping(arguments.get("vars")))
-    return options
 
 
 @dataclass
@@ -140,7 +75,7 @@ class Ingestion:
                 if rows >= _BATCH_ROWS or len(self._waiting) >= _BATCH_LOADS:
                     self._store()
             if crash:
-                self._belonging.check_target("The run", None)
+                self._guard.check_target("The run", None)
                 self._add_run("dbt's crash", crash)
             self._store()
             if self._update_state():
@@ -166,8 +101,8 @@ class Ingestion:
         return waiting
 
     @cached_property
-    def _belonging(self) -> Belonging:
-        return Belonging(self.options, lambda: self._history, self.has_moved)
+    def _guard(self) -> EnvironmentGuard:
+        return EnvironmentGuard(self.options, lambda: self._history, self.has_moved)
 
     @cached_property
     def _log(self) -> Log:
@@ -199,7 +134,7 @@ class Ingestion:
             self.progress.fail(error)
         try:
             if manifest:
-                self._belonging.check_manifest(manifest)
+                self._guard.check_manifest(manifest)
         except ForeignArtifactError as error:
             self._refuse(error, bundle)
             return
@@ -217,11 +152,7 @@ class Ingestion:
                 is_foreign = isinstance(error, ForeignArtifactError)
                 is_whole &= is_foreign
                 # Its manifest is as foreign, and could remove a check that fails here.
-                if (
-                    is_foreign
-                    and manifest
-                    and manifest.artifact.invocation_id == artifact.invocation_id
-                ):
+                if is_foreign and manifest and manifest.is_of(artifact):
                     manifest = None
         if not manifest:
             return
@@ -267,7 +198,7 @@ class Ingestion:
         nodes, parents = (manifest.nodes, manifest.parents) if manifest else ({}, {})
         if reason := reason_to_skip(artifact, document):
             if rebuilds := rebuilds_in(artifact, document):
-                self._belonging.check_run(artifact, document, manifest, nodes)
+                self._guard.check_run(artifact, document, manifest, nodes)
                 self._add_run(str(artifact.path), rebuilds)
             self.progress.skipped += 1
             self.progress.warn(f"Skipped {artifact.path}: {reason}.")
@@ -279,31 +210,16 @@ class Ingestion:
             parents = {
                 key: node.get("parent_ids", "").split("\n") for key, node in stored.items()
             } | parents
-        self._belonging.check_run(artifact, document, manifest, nodes)
+        self._guard.check_run(artifact, document, manifest, nodes)
         self._check_tests(artifact, list(node_ids), nodes, bool(bundle.manifest and not manifest))
         if artifact.kind == "sources":
             messages = self.dbt.messages if self.dbt else self._logged(artifact)
             failed_on_all = bool(self.dbt and self.dbt.exit_code and self.dbt.selects_all)
             current = manifest.nodes if manifest else {}
             document["results"] += dropped_sources(node_ids, current, messages, failed_on_all)
-        # Another command's manifest may be of other SQL than this run's.
-        is_own = manifest and manifest.artifact.invocation_id == artifact.invocation_id
-        tests, codes = (
-            (manifest.compiled_tests, manifest.codes) if manifest and is_own else ({}, {})
-        )
-        for node_id, entry in entries_of(artifact, document).items():
-            entry["compiled_code"] = entry.get("compiled_code") or tests.get(node_id)
-        run = read_run(artifact, document, nodes, parents, self.options.variables)
-        run.manifest = manifest
+        run = read_run(artifact, document, nodes, parents, self.options.variables, manifest)
         if way_out := unfit_catalog(run.results):
             self.progress.warn(way_out)
-        for result in run.results:
-            if code := codes.get(result["node_id"]):
-                result["checksum"] = code.get("SQL") or code.get("file") or None
-                forced = manifest and manifest.full_refreshes.get(result["node_id"])
-                result["is_full_refresh"] = result["is_full_refresh"] if forced is None else forced
-                result["code"] = json.dumps(code, separators=(",", ":"))
-        run.marker["manifest_generated_at"] = manifest and manifest.artifact.generated_at
         self._add_run(str(artifact.path), run)
         at = artifact.generated_at.isoformat()
         if artifact.kind != "sources" and at >= self._newest_run[0]:
@@ -366,9 +282,9 @@ class Ingestion:
         self._definitions = None
         if self.options.is_apart:
             with self._history.exclusively():
-                if (setup := self._history.setup()).target != self._belonging.target:
-                    self._history.write_setup(replace(setup, target=self._belonging.target))
-        stored = store(self._history, [load for _, load in waiting], self._belonging.project_name)
+                if (setup := self._history.setup()).target != self._guard.target:
+                    self._history.write_setup(replace(setup, target=self._guard.target))
+        stored = store(self._history, [load for _, load in waiting], self._guard.project_name)
         new = set(map(id, stored))
         for name, load in waiting:
             self.progress.loaded += id(load) in new

@@ -5,7 +5,6 @@ It stands in a table of its own, which no view, copy or command reads: only the 
 
 import secrets
 
-from pillars.history import layout
 from pillars.history.layout import KEY
 from pillars.history.store import History
 
@@ -15,8 +14,7 @@ def ensure_key(history: History) -> None:
     if history.options.is_apart or (history.columns_of(KEY) and stored_key(history)):
         return
     with history.exclusively():
-        for statement in layout.changes(KEY, history.relation(KEY), set(), history.adapter_type):
-            history.execute(statement)
+        history.create_own_table(KEY)
         if not stored_key(history):
             history.append(KEY, [{"secret": secrets.token_hex(16)}])
 

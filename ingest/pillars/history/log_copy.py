@@ -9,7 +9,6 @@ from pillars.dbt.artifacts.values import digest
 from pillars.dbt.connection import load_profile
 from pillars.dbt.models import Compiler
 from pillars.errors import PillarsError
-from pillars.history import layout
 from pillars.history.layout import LOG_COPY
 from pillars.history.store import History, Row
 from pillars.history.writers import open_writer
@@ -20,10 +19,7 @@ MOST_ROWS = 5000  # that are read of each pipeline at a time, the newest
 def copy_run_log(history: History, path: list[str]) -> str | None:
     """From the table with this name in the warehouse. Returns a warning if it could not."""
     if not history.columns_of(LOG_COPY):
-        for statement in layout.changes(
-            LOG_COPY, history.relation(LOG_COPY), set(), history.adapter_type
-        ):
-            history.execute(statement)
+        history.create_own_table(LOG_COPY)
     try:
         entries = {digest(json.dumps(row, default=str)): row for row in _read(history, path)}
         with history.exclusively():

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 
-from pillars.dbt.artifacts.manifest import Manifest, name_in
+from pillars.dbt.artifacts.graph import name_in
+from pillars.dbt.artifacts.manifest import Manifest
 from pillars.dbt.artifacts.runs import Run
 from pillars.dbt.artifacts.values import Row, present
 from pillars.history.check_ids import assign_check_ids

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
+from pillars.dbt.artifacts.values import Row as Row
 from pillars.dbt.models import Compiler, Home, model_names
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
@@ -16,8 +17,6 @@ from pillars.history.layout import LOADS, SETUP
 from pillars.history.location import Location
 from pillars.history.writers.base import Writer
 from pillars.text.clock import now
-
-Row = dict[str, Any]
 
 _KEYS_PER_STATEMENT = 2000
 
@@ -138,6 +137,11 @@ class History:
         for table, column in self.writer.columns(self.location, names):
             found.setdefault(table.lower(), set()).add(column.lower())
         return found
+
+    def create_own_table(self, name: str) -> None:
+        """One of those that dbt never makes, unless it exists."""
+        for statement in layout.changes(name, self.relation(name), set(), self.adapter_type):
+            self.execute(statement)
 
     def prepare_tables(self, may_create: bool = True) -> None:
         """Create the tables that are missing, and add the columns that an older format lacks."""

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pillars.dbt.artifacts.graph import name_in
 from pillars.dbt.artifacts.values import mapping
 from pillars.dbt.options import DbtOptions
 from pillars.dbt.runtime import render
@@ -90,7 +91,7 @@ def _path(history: History, value: str) -> list[str]:
         return [] if "{" in value else [value]
     parts = ["relation_database", "relation_schema", "relation_identifier"]
     for node_id, node in stored_nodes(history, ", ".join(["node_id", *parts])).items():
-        if node_id.startswith("source.") and node_id.split(".", 2)[2] == f"{call[1]}.{call[2]}":
+        if node_id.startswith("source.") and name_in(node_id) == f"{call[1]}.{call[2]}":
             return [node[part] for part in parts if part in node]
     return []
 

@@ -10,41 +10,34 @@ from zlib import crc32
 from pillars.dbt.artifacts.symptoms import (
     TOO_FEW_ROWS,
     TOO_MANY_ROWS,
-    broadest_first,
     short_line,
     spread_over_periods,
 )
-from pillars.dbt.artifacts.values import Row, number, text
+from pillars.dbt.artifacts.values import Row
 
 _MOST = 300
-# Their verdict on a period is the same whenever they reach it, so it needs no digest.
-_FIXED_RULES = ("gaps", "reconciles")
+# These learn nothing from the past, so their verdict on a period is the same in window and chart.
+FIXED_RULES = ("pillars.gaps", "pillars.reconciles")
 
 
 def for_state(
-    check: str,
-    entries: Sequence[Row],
-    findings: Sequence[Row],
-    failing: list[Row],
-    checked_at: datetime | None,
+    test_name: str, of_periods: Sequence[Row], failing: list[Row], checked_at: datetime | None
 ) -> Row:
-    """`findings` were read from the payload's `entries`, and `failing` are those in the window."""
+    """A result's `bad_findings` and `period_digests`. `failing` includes the charted periods."""
     measured = defaultdict(list)
-    for finding in findings:
-        if finding["period_start"]:
-            observed = finding["observed"] and f"{finding['observed']:.9g}"
-            measured[finding["period_start"]].append(
-                f"{finding['partition_key']}|{finding['metric']}|{observed}"
-            )
+    for finding in of_periods:
+        observed = finding["observed"] and f"{finding['observed']:.9g}"
+        measured[finding["period_start"]].append(
+            f"{finding['partition_key']}|{finding['metric']}|{observed}"
+        )
     periods = sorted(measured)
     digests = {
         period: f"{crc32(str([period, *sorted(measured[period])]).encode()):x}"
-        for period in (periods if check not in _FIXED_RULES else ())
+        for period in (periods if test_name not in FIXED_RULES else ())
     }
-    entry_of = {id(finding): entry for finding, entry in zip(findings, entries, strict=True)}
     bad = []
-    for row in spread_over_periods(failing + bad_before_window(findings), _MOST):
-        period, entry = row["period_start"], entry_of[id(row)]
+    for row in spread_over_periods(failing, _MOST):
+        period = row["period_start"]
         # A check without a time column dates its finding by its run: it is about the whole table.
         if period and checked_at and abs(period - checked_at) < timedelta(seconds=1):
             if not row["in_window"]:
@@ -53,21 +46,22 @@ def for_state(
         place = bisect_left(periods, period) if period else 0
         ratio = _ratio(row)
         is_count = row["symptom"] in (TOO_FEW_ROWS, TOO_MANY_ROWS) and row["metric"] == "row_count"
+        is_mild = is_count and test_name != "pillars.reconciles" and 0.5 < (ratio or 0) < 2
         # A fixed ratio was not stated as such before findings had a scope.
-        is_step = row["scope"] == "step" or (not row["scope"] and entry.get("usual_ratio") == 1)
+        is_step = row["scope"] == "step" or (not row["scope"] and row["usual_ratio"] == 1)
         stored = {
             "symptom": row["symptom"],
             "sentence": short_line(row["detail"]),
             "period": period,
             "partition": short_line(row["partition_key"]),
             "metric": row["metric"] or "row_count",
-            "subject": text(entry.get("subject"), 1000),
-            "size": number(entry.get("size")) or _size(row, ratio if is_count else None),
+            "subject": row["subject"],
+            "size": row["size"] or _size(row, ratio if is_count else None),
             "grade": "wrong" if is_step and not row["scope"] else row["grade"],
             "scope": "step" if is_step else None,
             "status": row["status"],
             "in_window": row["in_window"],
-            "is_mild": (is_count and "ratio" not in entry and 0.5 < (ratio or 0) < 2) or None,
+            "is_mild": is_mild or None,
             "follows": periods[place - 1] if place else None,
             "digest": digests.get(period),
         }
@@ -77,12 +71,6 @@ def for_state(
         "bad_findings": as_json if bad else None,
         "period_digests": " ".join(digests.values()) or None,
     }
-
-
-def bad_before_window(findings: Sequence[Row]) -> list[Row]:
-    """The failing findings of periods that are only charted, the broadest first."""
-    earlier = (row for row in findings if row["period_start"] and not row["in_window"])
-    return broadest_first([row for row in earlier if row["status"] in ("fail", "warn")])
 
 
 def _ratio(finding: Row) -> float | None:

@@ -3,8 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 
-from pillars.dbt.artifacts.graph import CHECK_TYPES, Edges, is_asset, reachable, reversed_edges
-from pillars.dbt.artifacts.manifest import name_in
+from pillars.dbt.artifacts.graph import (
+    CHECK_TYPES,
+    Edges,
+    is_asset,
+    name_in,
+    reachable,
+    reversed_edges,
+)
 from pillars.dbt.artifacts.values import Row
 
 _BROKEN_EPHEMERAL = re.compile(r"referenced ephemeral model (\S+)")

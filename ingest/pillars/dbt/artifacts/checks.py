@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from pillars.dbt.artifacts.graph import Edges, is_asset, reachable, type_of
+from pillars.dbt.artifacts.graph import Edges, is_asset, name_in, reachable, type_of
 from pillars.dbt.artifacts.values import (
     Row,
     digest,
@@ -168,6 +168,6 @@ def _credited_assets(unique_id: str, node: dict[str, Any], parents: Edges) -> li
     if len(reads) < 2:
         return reads
     if subject := _subject(mapping(mapping(node.get("test_metadata")).get("kwargs"))):
-        return [asset for asset in reads if asset.split(".", 2)[-1] == subject][:1] or reads
+        return [asset for asset in reads if name_in(asset) == subject][:1] or reads
     upstream = reachable(parents, reads)
     return sorted(reads, key=lambda asset: (asset in upstream, type_of(asset) == "source"))

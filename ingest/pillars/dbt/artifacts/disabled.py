@@ -8,13 +8,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from pillars.dbt.artifacts.graph import CHECK_TYPES, package_of, type_of
-from pillars.dbt.artifacts.values import identifier, listed, mapping, strings, word
+from pillars.dbt.artifacts.graph import CHECK_TYPES, name_in, package_of, type_of
+from pillars.dbt.artifacts.values import Row, identifier, listed, mapping, strings, word
 from pillars.dbt.options import DbtOptions
-
-Node = dict[str, Any]
 
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _SETTING = re.compile(r"""\bconfig\s*\((?:(?!\}\}).)*?\benabled['"]?\s*[=:]\s*([^,)}]*)""", re.S)
@@ -22,10 +19,10 @@ _IF, _END_IF = re.compile(r"\{%[-+]?\s*if\b"), re.compile(r"\{%[-+]?\s*endif\b")
 
 
 class DisabledNodes:
-    def __init__(self, document: Node, nodes: dict[str, Node], options: DbtOptions | None) -> None:
+    def __init__(self, document: Row, nodes: dict[str, Row], options: DbtOptions | None) -> None:
         self._nodes = nodes
         self._options = options
-        self._files: dict[Path, Node | None] = {}
+        self._files: dict[Path, Row | None] = {}
         # Several disabled nodes may share an id, with an enabled one too.
         self._variants = {
             identifier(unique_id): [mapping(variant) for variant in listed(variants)]
@@ -33,7 +30,7 @@ class DisabledNodes:
             if listed(variants) and identifier(unique_id) not in nodes
         }
 
-    def for_this_job(self) -> dict[str, Node]:
+    def for_this_job(self) -> dict[str, Row]:
         """Those that another job may still run, with the parents that dbt left unresolved."""
         found = {
             unique_id: variant
@@ -53,7 +50,7 @@ class DisabledNodes:
             for unique_id, node in found.items()
         }
 
-    def _is_off_for_good(self, unique_id: str, node: Node) -> bool:
+    def _is_off_for_good(self, unique_id: str, node: Row) -> bool:
         """As in dbt, the SQL file's setting comes first, then YAML's, then dbt_project.yml's."""
         if not node.get("test_metadata"):  # whose code is dbt's own
             code = _COMMENT.sub("", str(node.get("raw_code") or ""))
@@ -69,7 +66,7 @@ class DisabledNodes:
             values = list(_settings_in(document, unique_id, node)) or values
         return all(value is False or word(value) == "false" for value in values)
 
-    def _read(self, package: str, name: str) -> Node | None:
+    def _read(self, package: str, name: str) -> Row | None:
         if not self._options:
             return None
         folder = self._options.project_folder
@@ -86,7 +83,7 @@ class DisabledNodes:
                 self._files[path] = None
         return self._files[path]
 
-    def _parents(self, node: Node) -> list[str]:
+    def _parents(self, node: Row) -> list[str]:
         if resolved := strings(mapping(node.get("depends_on")).get("nodes")):
             return resolved
         if isinstance(node.get("attached_node"), str):
@@ -99,13 +96,13 @@ class DisabledNodes:
     def _by_name(self) -> dict[tuple[str, str], str]:
         calls = {"source": "source", "model": "ref", "seed": "ref", "snapshot": "ref"}
         return {
-            (calls[type_of(unique_id)], unique_id.split(".", 2)[-1]): unique_id
+            (calls[type_of(unique_id)], name_in(unique_id)): unique_id
             for unique_id in [*self._variants, *self._nodes]
             if type_of(unique_id) in calls
         }
 
 
-def _yaml_file(unique_id: str, node: Node) -> tuple[str, str] | None:
+def _yaml_file(unique_id: str, node: Row) -> tuple[str, str] | None:
     """The package, and the path within it."""
     for path in strings([node.get("patch_path"), node.get("original_file_path")]):
         package, _, name = path.rpartition("://")
@@ -114,7 +111,7 @@ def _yaml_file(unique_id: str, node: Node) -> tuple[str, str] | None:
     return None
 
 
-def _settings_in(document: Node, unique_id: str, node: Node) -> Iterator[object]:
+def _settings_in(document: Row, unique_id: str, node: Row) -> Iterator[object]:
     """The values of `enabled` that may be this node's."""
     if node.get("test_metadata"):
         yield from _test_settings(document, node)
@@ -136,7 +133,7 @@ def _settings_in(document: Node, unique_id: str, node: Node) -> Iterator[object]
     yield from _enabled(inner) or _enabled(outer)
 
 
-def _test_settings(document: Node, node: Node) -> list[object]:
+def _test_settings(document: Row, node: Row) -> list[object]:
     section, _, name = str(node.get("file_key_name")).partition(".")
     holders = _named(document.get(section), name)
     if section == "sources":
@@ -165,7 +162,7 @@ def _test_settings(document: Node, node: Node) -> list[object]:
     return _enabled([test for test in candidates if _may_be(test, node)])
 
 
-def _may_be(test: Node, node: Node) -> bool:
+def _may_be(test: Row, node: Row) -> bool:
     """Tells like tests on one column apart, by their names and plain arguments."""
     known = mapping(mapping(node["test_metadata"]).get("kwargs")) | {"name": node.get("name")}
     given = test | mapping(test.get("arguments"))
@@ -174,10 +171,10 @@ def _may_be(test: Node, node: Node) -> bool:
     )
 
 
-def _named(entries: object, name: object) -> list[Node]:
+def _named(entries: object, name: object) -> list[Row]:
     return [entry for entry in map(mapping, listed(entries)) if entry.get("name") == name]
 
 
-def _enabled(entries: list[Node]) -> list[object]:
+def _enabled(entries: list[Row]) -> list[object]:
     values = (mapping(at.get("config")).get("enabled", at.get("enabled")) for at in entries)
     return [value for value in values if value is not None and value is not True]

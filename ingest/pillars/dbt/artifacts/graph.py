@@ -16,6 +16,11 @@ def package_of(unique_id: str) -> str:
     return unique_id.partition(".")[2].partition(".")[0]
 
 
+def name_in(unique_id: str) -> str:
+    """`orders`, `revenue.v2` or `shop.raw_orders`."""
+    return unique_id.split(".", 2)[-1]
+
+
 def is_asset(unique_id: str) -> bool:
     return type_of(unique_id) in ASSET_TYPES and package_of(unique_id) != "pillars"
 

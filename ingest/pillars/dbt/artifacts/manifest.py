@@ -9,7 +9,15 @@ from pillars.dbt.artifacts.checks import describe_check, separate_twins
 from pillars.dbt.artifacts.code import Code, codes_of
 from pillars.dbt.artifacts.disabled import DisabledNodes
 from pillars.dbt.artifacts.files import Artifact
-from pillars.dbt.artifacts.graph import CHECK_TYPES, Edges, is_asset, package_of, reachable, type_of
+from pillars.dbt.artifacts.graph import (
+    CHECK_TYPES,
+    Edges,
+    is_asset,
+    name_in,
+    package_of,
+    reachable,
+    type_of,
+)
 from pillars.dbt.artifacts.settings import owner_of, read_settings
 from pillars.dbt.artifacts.target import ANCHOR_ID, Target, target_in
 from pillars.dbt.artifacts.values import (
@@ -46,6 +54,10 @@ class Manifest:
     target: Target | None
     history_schema: str | None
     is_from_cloud: bool
+
+    def is_of(self, run: Artifact) -> bool:
+        """Whether one dbt command wrote both."""
+        return self.artifact.invocation_id == run.invocation_id
 
 
 def read_manifest(
@@ -110,11 +122,6 @@ def read_manifest(
         history_schema=text(anchor.get("schema")),
         is_from_cloud="DBT_CLOUD_RUN_ID" in mapping(metadata.get("env")),
     )
-
-
-def name_in(unique_id: str) -> str:
-    """`orders`, `revenue.v2` or `shop.raw_orders`."""
-    return unique_id.split(".", 2)[-1]
 
 
 def _project_vars(manifest: Artifact, options: DbtOptions | None) -> dict[str, Any] | None:

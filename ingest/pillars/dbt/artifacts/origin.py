@@ -30,7 +30,10 @@ _COMMIT = re.compile(r"[0-9a-f]{7,64}(-dirty)?")
 _WEB_ADDRESS = re.compile(r"(https?://)(?:[^\s/@]*@)?(\S{1,2000})", re.IGNORECASE)
 
 
-def checked_url(url: str) -> str:
+def given_url(url: str | None) -> str | None:
+    """The run's page as --run-url or PILLARS_RUN_URL gives it, without any secret."""
+    if not (url := url or os.environ.get("PILLARS_RUN_URL")):
+        return None
     if cleaned := _without_secrets(url.strip()):
         return cleaned
     raise PillarsError("--run-url must be one address that starts with http:// or https://.")

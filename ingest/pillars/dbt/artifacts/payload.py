@@ -3,13 +3,13 @@
 import json
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from pillars.dbt.artifacts.bad_findings import bad_before_window, for_state
+from pillars.dbt.artifacts.bad_findings import for_state
 from pillars.dbt.artifacts.new_normal import is_new_normal
 from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.artifacts.symptoms import (
+    FAILING,
     broadest_first,
     describe_failures,
     grade_of,
@@ -34,8 +34,10 @@ from pillars.errors import PillarsError
 VERSION = 1
 _FIRST_LINE = re.compile(r"\s*-- pillars-findings: ([^\n]*)")
 _STATUSES = ("fail", "warn", "learning", "pass")
+_NUMBERS = ("observed", "expected", "lower_bound", "upper_bound", "size", "ratio", "usual_ratio")
 _SENTENCES = 5
 _MAX_BASELINE = 10_000_000
+_ONLY_FOR_STATE = {"grade", "scope", "subject", "size", "ratio", "usual_ratio"}
 # Their failures have a symptom also when no period can be named, as in a table without rows.
 _PERIOD_CHECKS = (
     "gaps",
@@ -57,7 +59,7 @@ class Payload:
     test_name: str
     totals: dict[str, int]
     facts: Row  # columns of the check's result
-    findings: list[Row]  # those about a period
+    findings: list[Row]  # those about a period, as rows of pillars_stored_findings
     # Every failing finding is listed, but some passing ones were left out for size.
     omits_only_passes: bool
     failures: Row  # the columns of a result that dbt did not pass
@@ -82,20 +84,19 @@ def read_payload(
     document = _decoded(match[1])
     totals = {status: count(mapping(document["totals"]).get(status)) or 0 for status in _STATUSES}
     entries = [entry for entry in listed(document.get("findings")) if isinstance(entry, dict)]
-    findings = [_finding(entry, scrub) for entry in entries]
+    findings = [_finding(entry, scrub, column_name) for entry in entries]
     judged = [finding for finding in findings if finding["in_window"]]
-    failing = [finding for finding in judged if finding["status"] in ("fail", "warn")]
+    failing = [finding for finding in judged if finding["status"] in FAILING]
     check = word(document.get("check"))
+    checked_at = moment(document.get("checked_at"))
     of_periods = [finding for finding in findings if finding["period_start"]]
     has_symptoms = check in _PERIOD_CHECKS or bool(of_periods)
-    for finding in findings:
-        if finding["status"] in ("fail", "warn"):
-            finding["symptom"] = finding["symptom"] or symptom_of(finding, column_name)
-            if finding["grade"] not in ("wrong", "unusual"):
-                finding["grade"] = grade_of(finding)
     if has_symptoms and not any("priority" in entry for entry in entries):  # its own ranking
         failing = broadest_first(failing)
     failing_total = totals["fail"] + totals["warn"]
+    earlier = broadest_first(
+        [row for row in of_periods if row["status"] in FAILING and not row["in_window"]]
+    )
     first = entries[0] if entries else {}
     lists_every_failure = len(failing) >= failing_total
     # A stored window vouches that every other period in it did not fail.
@@ -106,7 +107,7 @@ def read_payload(
         "failing_findings": count(failing_total),
         "learning_findings": totals["learning"],
         "total_findings": count(sum(totals.values())),
-        "checked_at": moment(document.get("checked_at")),
+        "checked_at": checked_at,
         "window_start": moment(window[0]),
         "window_end": moment(window[1]),
         "baseline_key": identifier(key) if isinstance(key, str) else None,
@@ -122,9 +123,9 @@ def read_payload(
         metrics = (row["metric"] or "row_count" for row in of_periods if not row["partition_key"])
         sees = strings(document["sees"]) if "sees" in document else sees_of(check, metrics)
         facts["sees"] = lines(sees)
-        facts |= for_state(check, entries, findings, failing, moment(document.get("checked_at")))
+        facts |= for_state(f"pillars.{check}", of_periods, failing + earlier, checked_at)
     if of_periods and not failing_total:
-        learned = _as_ratios(findings, entries) if check == "reconciles" else of_periods
+        learned = _as_ratios(of_periods) if check == "reconciles" else of_periods
         facts["is_new_normal"] = is_new_normal(learned) or any(
             entry.get("is_new_normal") is True for entry in [document, *entries]
         )
@@ -134,15 +135,11 @@ def read_payload(
         test_name=f"pillars.{check}",
         totals=totals,
         facts=facts,
-        findings=of_periods,
+        findings=[{name: row[name] for name in row.keys() - _ONLY_FOR_STATE} for row in of_periods],
         omits_only_passes=lists_every_failure and len(judged) < sum(totals.values()),
         failures=describe_failures(failing, failing_total) if has_symptoms else {},
         failing=failing,
-        bad_earlier=sorted(
-            bad_before_window(findings),
-            key=lambda row: row["period_start"],
-            reverse=True,
-        ),
+        bad_earlier=sorted(earlier, key=lambda row: row["period_start"], reverse=True),
         cost=mapping(document.get("cost")),
     )
 
@@ -163,37 +160,36 @@ def _decoded(line: str) -> dict[str, Any]:
     return document
 
 
-def _finding(entry: dict[str, Any], scrub: Scrubber) -> Row:
+def _finding(entry: dict[str, Any], scrub: Scrubber, column_name: str | None) -> Row:
+    """A failing one always gets a symptom and a grade, whether or not its check states them."""
     key = entry.get("partition_key")
-    loaded: datetime | None = moment(entry.get("loaded_date"))
+    loaded = moment(entry.get("loaded_date"))
     days_late = number(entry.get("days_late"))
-    return {
+    finding: Row = {
         "partition_key": text(str(key) if isinstance(key, int | float) else key),
         "metric": text(entry.get("metric")),
         "period_start": moment(entry.get("period_start")),
-        "observed": number(entry.get("observed")),
-        "expected": number(entry.get("expected")),
-        "lower_bound": number(entry.get("lower_bound")),
-        "upper_bound": number(entry.get("upper_bound")),
+        **{name: number(entry.get(name)) for name in _NUMBERS},
         "status": word(entry.get("status")),
         "detail": scrub(entry.get("detail")),
         "symptom": text(entry.get("symptom")),
+        "subject": text(entry.get("subject"), 1000),
         "grade": word(entry.get("grade")),
         "scope": word(entry.get("scope")),
         "in_window": entry.get("in_window") is not False,
         "loaded_date": loaded and loaded.date(),
         "days_late": int(days_late) if days_late is not None and abs(days_late) < 1e9 else None,
     }
+    if finding["status"] in FAILING:
+        finding["symptom"] = finding["symptom"] or symptom_of(finding, column_name)
+        if finding["grade"] not in ("wrong", "unusual"):
+            finding["grade"] = grade_of(finding)
+    return finding
 
 
-def _as_ratios(findings: list[Row], entries: list[dict[str, Any]]) -> list[Row]:
+def _as_ratios(findings: list[Row]) -> list[Row]:
     """What `reconciles` learns is the ratio of two tables, whatever their size that day."""
-    return [
-        finding
-        | {"observed": number(entry.get("ratio")), "expected": number(entry.get("usual_ratio"))}
-        for finding, entry in zip(findings, entries, strict=True)
-        if finding["period_start"]
-    ]
+    return [row | {"observed": row["ratio"], "expected": row["usual_ratio"]} for row in findings]
 
 
 def _sentences(findings: list[Row], failing_total: int) -> str | None:

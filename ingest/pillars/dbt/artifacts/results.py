@@ -9,8 +9,7 @@ from typing import Any
 from pillars.dbt.artifacts.checks import PILLARS, pillar_of
 from pillars.dbt.artifacts.error_classes import classify
 from pillars.dbt.artifacts.failing_rows import describe_rows
-from pillars.dbt.artifacts.graph import CHECK_TYPES, is_asset, type_of
-from pillars.dbt.artifacts.manifest import name_in
+from pillars.dbt.artifacts.graph import CHECK_TYPES, is_asset, name_in, type_of
 from pillars.dbt.artifacts.payload import Payload, UnreadablePayloadError, read_payload
 from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.artifacts.source_freshness import describe_freshness

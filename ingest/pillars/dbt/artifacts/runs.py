@@ -1,5 +1,6 @@
 """Reads run_results.json or sources.json as one run."""
 
+import json
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -69,11 +70,14 @@ def read_run(
     nodes: Mapping[str, Row],
     parents: Edges,
     variables: Mapping[str, Any],
+    manifest: Manifest | None = None,
 ) -> Run:
     """`variables` are the run's vars before dbt masked any, where the caller knows them."""
     arguments = arguments_of(document)
     scrub = Scrubber(mapping(arguments.get("vars")), variables)
-    run = Run(_marker(artifact, document, scrub))
+    run = Run(_marker(artifact, document, scrub), manifest=manifest)
+    # Another command's manifest may be of other SQL than this run's.
+    own = manifest if manifest and manifest.is_of(artifact) else None
     shared = {
         "invocation_id": artifact.invocation_id,
         "is_retry": run.marker["is_retry"],
@@ -81,6 +85,8 @@ def read_run(
     }
     for node_id, raw in entries_of(artifact, document).items():
         node = nodes.get(node_id, {})
+        if own and not raw.get("compiled_code"):
+            raw["compiled_code"] = own.compiled_tests.get(node_id)
         try:
             row, payload = read_result(
                 node_id, raw, node, artifact.kind, artifact.generated_at, scrub
@@ -88,6 +94,10 @@ def read_run(
         except PillarsError as error:
             raise PillarsError(f"Cannot read {node_id} in {artifact.path}: {error}") from error
         row |= shared
+        if own and (code := own.codes.get(node_id)):
+            row["checksum"] = code.get("SQL") or code.get("file") or None
+            row["code"] = json.dumps(code, separators=(",", ":"))
+            row["is_full_refresh"] = own.full_refreshes.get(node_id, row["is_full_refresh"])
         run.results.append(row)
         if payload:
             run.payloads.append((row, payload))
@@ -99,6 +109,7 @@ def read_run(
     ]
     run.marker |= {
         "result_count": len(run.results),
+        "manifest_generated_at": manifest and manifest.artifact.generated_at,
         "message": text("\n".join(failed_hooks)) or None,
     }
     return run

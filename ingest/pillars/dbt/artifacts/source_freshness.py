@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from pillars.dbt.artifacts.graph import name_in
 from pillars.dbt.artifacts.values import Row, mapping, moment
 from pillars.dbt.log import source_errors, sources_begun
 from pillars.errors import PillarsError
@@ -46,7 +47,7 @@ def describe_freshness(raw: dict[str, Any], row: Row) -> Row:
             facts["expected_by"] = since + sla
     if outcome in ("pass", "warn", "fail"):
         limit = warn_after if outcome == "warn" else sla
-        facts["detail"] = _sentence(source.split(".", 2)[-1], newest, checked_at, limit)
+        facts["detail"] = _sentence(name_in(source), newest, checked_at, limit)
     return facts
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pillars.dbt.artifacts.values import Row
 
 TOO_FEW_ROWS, TOO_MANY_ROWS = "too_few_rows", "too_many_rows"
+FAILING = ("fail", "warn")
 _LEFT_OUT = "more"
 _MAX_LINES = 100
 _MAX_FIELD = 300

@@ -6,7 +6,7 @@ import pytest
 from harness.artifacts import Artifacts, finding, findings, result
 from harness.recorded import results_in, run_in
 from pillars.dbt.artifacts.error_classes import classify
-from pillars.dbt.artifacts.origin import checked_url, url_from
+from pillars.dbt.artifacts.origin import given_url, url_from
 from pillars.errors import PillarsError
 
 AT = "2024-03-01 02:00"
@@ -208,7 +208,7 @@ def test_the_runs_url_comes_from_ci(variables, url):
 
 def test_a_run_url_must_be_a_web_address():
     with pytest.raises(PillarsError, match="--run-url"):
-        checked_url("nightly")
+        given_url("nightly")
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,9 @@ class ForeignArtifactError(PillarsError):
     """A sound file, of another project or target."""
 
 
-class Belonging:
+class EnvironmentGuard:
+    """Knows the project and the target whose runs this history takes."""
+
     def __init__(
         self, options: DbtOptions, open_history: Callable[[], History], has_moved: bool
     ) -> None:
@@ -89,7 +91,7 @@ class Belonging:
         packages, known = set(map(package_of, entries)) - {"pillars"}, set(map(package_of, nodes))
         if packages.isdisjoint(known):
             self._check_project(artifact.path, packages, known | self._packages)
-        is_own = manifest and manifest.artifact.invocation_id == artifact.invocation_id
+        is_own = manifest and manifest.is_of(artifact)
         if (is_own and manifest and manifest.target) or self._is_exempt(artifact):
             return
         self.check_target(artifact.path, self._target_of(document))
