@@ -63,7 +63,8 @@ test-matrix: setup
 
 test-install: setup
 	$(BIN)/python $(BUSY_PYTEST) integration_tests/installation/test_installation.py \
-		integration_tests/installation/test_upgrade.py integration_tests/installation/test_migration.py
+		integration_tests/installation/test_upgrade.py integration_tests/installation/test_migration.py \
+		integration_tests/installation/test_masking.py
 
 test-dbt-versions: use-dbt-1.10 use-dbt-1.12
 	$(CACHE)/dbt-1.10/bin/python $(PYTEST) integration_tests/cases

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,6 +30,11 @@ class Compiler:
 
     def model(self, name: str) -> str:
         return self.render(_files()[name].read_text(encoding="utf-8"))
+
+    def unmasked_run_log(self) -> str:
+        """With the errors and addresses as the log has them, which no view shows."""
+        variables = {**self.variables, "_pillars_unmasked": True}
+        return replace(self, variables=variables).model("stg_pillars__run_log")
 
     def render(self, source: str) -> str:
         context = package.Context(

@@ -29,7 +29,9 @@ def copy_run_log(history: History, path: list[str]) -> str | None:
             history.append(
                 LOG_COPY,
                 [
-                    row | {"entry_id": key, "error_message": scrub.message(row["error_message"])}
+                    row
+                    | {"entry_id": key, "error_message": scrub.message(row["error_message"])}
+                    | {"run_url": scrub(row["run_url"])}
                     for key, row in entries.items()
                     if key not in known
                 ],
@@ -46,7 +48,7 @@ def _read(history: History, path: list[str]) -> list[Row]:
     with open_writer(load_profile(options), options, "dbt build") as warehouse:
         name = {"pillars_run_log": table_name(path, warehouse.adapter_type)}
         compiler = Compiler(history.home, warehouse.adapter_type, name, warehouse.describe, {})
-        entries = compiler.model("stg_pillars__run_log")
+        entries = compiler.unmasked_run_log()
         names, rows = warehouse.run(f"""
             select pipeline_name, target_table, batch_date, started_at as start_time,
                 finished_at as end_time, status, message as error_message, rows_loaded,

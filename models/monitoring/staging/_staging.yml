@@ -9,7 +9,7 @@ models:
     description: The vars that the views were built with, so that the command uses the same.
     columns: [{name: variables}]
   - name: stg_pillars__run_log
-    description: The table in the var pillars_run_log, with times in UTC and each status as an outcome.
+    description: The table in the var pillars_run_log, with times in UTC, each status as an outcome, and errors masked.
     columns: [{name: asset_id}]
   - name: stg_pillars__query_log
     description: The table in the var pillars_query_log, with times in UTC.

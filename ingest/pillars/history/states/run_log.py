@@ -15,16 +15,20 @@ from pillars.state.model import MOMENT
 OVERLAP = timedelta(hours=1)
 
 
-def unseen_rows(history: History, until: datetime, seen_until: datetime) -> list[Row]:
+def unseen_rows(
+    history: History, until: datetime, seen_until: datetime, to_store: bool = True
+) -> list[Row]:
     """Rows for pillars_stored_logged_runs. They count from after `seen_until`, state's own time.
 
     A pipeline whose newest rows have left the log is retired, and begins again with what is left.
+    Only rows that are `to_store` have their texts, which takes the right to read the log itself.
     """
     stored: dict[str, list[Row]] = defaultdict(list)
     for row in _recently_stored(history):
         stored[row["asset_id"]].append(row)
     newest = {key: max(row["run_at"] for row in rows) for key, rows in stored.items()}
-    logged = _logged_since(history, until, newest) if history.variables.get(RUN_LOG) else []
+    has_log = history.variables.get(RUN_LOG)
+    logged = _logged_since(history, until, newest, to_store) if has_log else []
     present = {
         row["asset_id"] for row in logged if row["run_at"] >= newest.get(row["asset_id"], until)
     }
@@ -74,8 +78,13 @@ def _recently_stored(history: History) -> list[Row]:
         where run_at >= {history.fragment("plus", "newest", "-1", "hour")}""")
 
 
-def _logged_since(history: History, until: datetime, newest: dict[str, datetime]) -> list[Row]:
-    log = history.compiler.render("{{ ref('stg_pillars__run_log').render() }}")
+def _logged_since(
+    history: History, until: datetime, newest: dict[str, datetime], is_unmasked: bool
+) -> list[Row]:
+    if is_unmasked:
+        log = f"({history.compiler.unmasked_run_log()})"
+    else:
+        log = history.compiler.render("{{ ref('stg_pillars__run_log').render() }}")
     starts = [{"known_id": key, "since": at - OVERLAP} for key, at in newest.items()]
     known = history.listed(
         starts or [{"known_id": "", "since": until}], known_id="text", since="timestamp"

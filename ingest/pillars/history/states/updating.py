@@ -240,12 +240,13 @@ class State:
             row = {"variables": json.dumps(asdict(self._remembered)), "written_at": now()}
             self._history.append(VARIABLES, [row])
 
-    def _unseen_log_rows(self) -> list[Row]:
+    def _unseen_log_rows(self, to_store: bool = True) -> list[Row]:
         if not (self._history.variables.get(RUN_LOG) or self._facts["logged_count"]):
             return []
         times = [row["events_until"] for row in self._markers[:1]]
         times += [self._balance["finished_at"]] if self._balance else []
-        return unseen_rows(self._history, max(self.clock, now()), max(times, default=ALWAYS))
+        until, seen_until = max(self.clock, now()), max(times, default=ALWAYS)
+        return unseen_rows(self._history, until, seen_until, to_store)
 
     def _inputs(self) -> str:
         relevant = {name: value for name, value in self._history.variables.items() if name != AS_OF}
@@ -265,7 +266,7 @@ class State:
             is_due = (newest["log_due_at"] or NEVER) < self.clock
             if is_due or known != (self._inputs(), self._remembered) or not self._is_whole:
                 return False
-        return not self._unseen_log_rows()
+        return not self._unseen_log_rows(to_store=False)
 
     def _reread(self) -> None:
         history = self._history

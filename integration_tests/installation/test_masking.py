@@ -1,0 +1,41 @@
+"""What an earlier release stored of private values is masked, and its findings go on."""
+
+import pytest
+
+from harness import planted, receivers
+from harness.project import REPOSITORY
+from harness.recorded import Release
+
+
+@pytest.mark.parametrize("version", ["0.2.0", "0.3.0"])
+def test_an_upgrade_masks_history_and_announces_nothing_again(new_project, tmp_path, version):
+    project, release = new_project(), Release(version, tmp_path)
+    planted.plant(project)
+    package = project.folder / "dbt_packages" / "pillars"
+    package.unlink()
+    package.symlink_to(release.folder)
+    project.dbt("build")
+    with receivers.webhook() as hook:
+        route = {"HOOK": f"http://{hook.address}/"}
+        for command in (["ingest"], ["alert"], ["ack", "visits", "--note", "password=zqnote"]):
+            done = release.pillars(project.folder, *command, **route)
+            assert done.returncode == 0, done.stdout + done.stderr
+        assert "pillars_stored_findings" in planted.leaks(planted.stored(project))
+
+        package.unlink()
+        package.symlink_to(REPOSITORY)
+        status = project.pillars("status", "visits")
+        assert status.code == 0, status.output
+        project.dbt("run", "--select", "package:pillars")
+        assert planted.leaks(planted.stored(project) | {"status": status.output}) == {}
+        findings = project.view("pillars_stored_findings", "where status = 'fail'")
+        assert any("has category = ***** in 50% of rows" in row["detail"] for row in findings)
+
+        hook.received.clear()
+        run = project.dbt("test")
+        [lost] = run["volume_anomalies"].failing
+        assert lost["partition_key"] in {row["partition_key"] for row in findings}
+        assert not [each for each in run["table_anomalies"].failing if not each["period_start"]]
+        for command in ("ingest", "alert"):
+            assert project.pillars(command, env=route).code == 0
+        assert [each["title"] for each in hook.received if each["asset_name"] == "visits"] == []
