@@ -10,12 +10,11 @@ from os import PathLike
 from pathlib import Path
 
 from pillars.alerts import ledger
-from pillars.alerts.courier import Courier
 from pillars.alerts.next_look import NextLook
 from pillars.alerts.plan import Plan, Told, plan_route
+from pillars.alerts.route_sender import RouteSender
 from pillars.alerts.routes import Route, read_routes
 from pillars.alerts.sending import Announce, Sending
-from pillars.alerts.setbacks import read_setbacks
 from pillars.alerts.situation import Situation
 from pillars.alerts.termination import Termination
 from pillars.alerts.transports import Destination, connect
@@ -64,7 +63,7 @@ def send_alerts(
     outcome = Round()
     announce = on_message or (lambda route, message: None)
     path = Path(config) if config else options.project_folder / "pillars.yml"
-    senders: dict[str, Destination] = {}
+    destinations: dict[str, Destination] = {}
     if dry_run and not config and not path.exists():
         routes = [EVERYTHING]
         outcome.warnings.append(f"There is no {path} yet, so a real run would send nothing.")
@@ -72,18 +71,20 @@ def send_alerts(
         routes = read_routes(path)
         for route in routes:
             try:
-                senders[route.variable] = connect(route)
+                destinations[route.variable] = connect(route)
             except SendError as error:
                 outcome.problems[route.variable] = str(error)
-    usable = [route for route in routes if dry_run or route.variable in senders]
+    usable = [route for route in routes if dry_run or route.variable in destinations]
     look = NextLook(options, path, recheck) if recheck and not dry_run else None
     if look and (time := look.saved()):
         outcome.next_look = time
         return outcome
 
-    def plan_all(history: History, told: dict[str, Told]) -> tuple[Situation, list[Plan]]:
+    def plan_all(history: History, told: dict[str, Told]) -> tuple[Situation, dict[str, Plan]]:
         situation = read_situation(history, routes, told, report_url)
-        return situation, [plan_route(route, situation, told[route.variable]) for route in usable]
+        return situation, {
+            to.variable: plan_route(to, situation, told[to.variable]) for to in usable
+        }
 
     with ExitStack() as until_recorded:
         with open_state(options) as history:
@@ -92,35 +93,35 @@ def send_alerts(
             told = ledger.read(history)
             situation, plans = plan_all(history, told)
             token = None
-            setbacks = read_setbacks(history)
-            is_due = any(not p.is_empty or setbacks[p.route.variable].missed for p in plans)
+            undelivered = ledger.read_undelivered(history)
+            is_due = any(not plans[name].is_empty or undelivered[name].missed for name in plans)
             if is_due and not dry_run:
                 termination = until_recorded.enter_context(Termination())
                 token = ledger.claim(history)
                 outcome.is_taken = token is None
                 # Another process may have come and gone since the ledger was read.
-                latest, setbacks = ledger.read(history), read_setbacks(history)
-                if token and any(latest[r.variable] != told[r.variable] for r in usable):
+                latest, undelivered = ledger.read(history), ledger.read_undelivered(history)
+                if token and any(latest[name] != told[name] for name in plans):
                     situation, plans = plan_all(history, latest)
 
         outcome.open_incidents = len(situation.incidents)
         outcome.warnings += _blind_spots(routes, situation)
         if dry_run:
-            for plan in plans:
+            for plan in plans.values():
                 outcome.messages += len(plan.messages)
                 for message in plan.messages:
                     announce(plan.route, message)
         elif token:
-            entries = [entry for plan in plans for entry in ledger.silent_changes(plan)]
-            couriers = [
-                Courier(p.route, senders[p.route.variable], p.messages, setbacks[p.route.variable])
-                for p in plans
+            entries = [entry for plan in plans.values() for entry in ledger.silent_changes(plan)]
+            senders = [
+                RouteSender(plan.route, destinations[name], plan.messages, undelivered[name])
+                for name, plan in plans.items()
             ]
-            sending = Sending(couriers, partial(open_history, options), announce)
+            sending = Sending(senders, partial(open_history, options), announce)
             sending.run(token, entries, termination)
             outcome.messages = sending.delivered
-            outcome.warnings += [warning for courier in couriers for warning in courier.warnings]
-            outcome.problems |= {c.route.variable: c.problem for c in couriers if c.problem}
+            outcome.warnings += [warning for sender in senders for warning in sender.warnings]
+            outcome.problems |= {one.route.variable: one.problem for one in senders if one.problem}
     if look and not outcome.problems and not outcome.is_taken:
         look.save(next_time)
     return outcome

@@ -27,16 +27,11 @@ _SHARED_HEADLINES = {
     "skipped": "{} were skipped",
     "connection": "{} failed on a database connection",
 }
-# The end of the title, and what that means.
-_ENDINGS = {
-    "fixed": ("recovered", None),
-    "unrepaired": ("was not repaired", "The bad period is now too old to count."),
-    "new_normal": ("has a new normal", "The change has lasted, and the check has learned it."),
-    "accepted": ("was accepted as it is", "Someone has said that this was expected."),
-    "removed": ("is no longer checked for this", "The check was removed; it has not passed."),
-}
-# These checks' names would only repeat the title.
+_RECOVERIES = {"pipeline": "running normally", "quality": "healthy", "freshness": "fresh"}
+# To say that a table is fresh again says more than these checks' names.
 _NAMELESS_TESTS = ("source_freshness", "pillars.freshness")
+# Rows that came late are there now, so nothing is left to repair.
+_LATE_ROWS = "pillars.late_arrivals"
 # A stored message may lack these.
 _ADDED_FIELDS = (
     *("resolution", "unrepaired_periods", "check_name", "check_label", "test_name"),
@@ -89,9 +84,8 @@ class Message:
         yield "Since", _readable(facts["opened_at"]), 100
         yield "Ended by", _readable(facts["resolved_at"]), 100
         if self.event == "resolved":
-            if not self.title.endswith("was removed"):
-                yield "Ending", _ENDINGS[facts["resolution"]][1], 200
-            yield "Still bad", facts["unrepaired_periods"], 500
+            if facts["test_name"] != _LATE_ROWS:
+                yield "Still bad", facts["unrepaired_periods"], 500
         else:
             yield "Cause", facts["detail"], 1000
             yield "Next step", facts["next_step"], 500
@@ -162,15 +156,12 @@ def closing(opened: Message, ending: Ending, situation: Situation) -> Message:
     facts: dict[str, Any] = dict.fromkeys(_ADDED_FIELDS) | opened.document
     cause = opened.subjects[0].shared_cause
     bundled = {subject.asset_id for subject in opened.subjects if subject.shared_cause == cause}
-    name = _and_others(facts["asset_name"], len(bundled) - 1 if cause else 0)
-    if ending.resolution == "removed" and facts["asset_id"] not in situation.assets:
-        outcome = f"resolved: {name} was removed"
-    else:
-        word = "resolved" if ending.resolution == "fixed" else "closed"
-        outcome = f"{word}: {name} {_ENDINGS[ending.resolution][0]}{_check_of(facts)}"
+    others = len(bundled) - 1 if cause else 0
+    label = "Resolved" if ending.resolution == "fixed" else "Closed"
+    sentence = _how_it_ended(ending.resolution, facts, others, situation)
     changes: dict[str, Any] = {
         "event": "resolved",
-        "title": f"{facts['pillar'].capitalize()} incident {outcome}",
+        "title": f"{label}: {sentence}",
         "resolved_at": _iso(situation.as_of or situation.now),
         **ending._asdict(),
         "report_url": _report_url(facts["asset_id"], situation),
@@ -192,12 +183,25 @@ def _headline(incidents: Sequence[Row], affected: int) -> str:
     return f"{headline}{reach}"
 
 
-def _check_of(facts: Row) -> str:
-    """A table can have several incidents, so an ending says which check's it is."""
+def _how_it_ended(resolution: str, facts: Row, others: int, situation: Situation) -> str:
+    """A table can have several incidents, so this names the check where there is one."""
+    name = _and_others(facts["asset_name"], others)
+    is_, was = ("are", "were") if others else ("is", "was")
     label = facts["check_label"] or facts["check_name"]
-    return (
-        f" ({shortened(label, 80)})" if label and facts["test_name"] not in _NAMELESS_TESTS else ""
-    )
+    check = shortened(label, 80) if label and facts["test_name"] not in _NAMELESS_TESTS else None
+    about = check or facts["pillar"]
+    if resolution == "removed" and facts["asset_id"] not in situation.assets:
+        return f"{name} {was} removed."
+    if resolution in ("fixed", "unrepaired") and facts["test_name"] == _LATE_ROWS:
+        return f"{name} has no more late rows. There is nothing to do."
+    recovery = f"passes {check}" if check else f"{is_} {_RECOVERIES[facts['pillar']]}"
+    return {
+        "fixed": f"{name} {recovery} again.",
+        "unrepaired": f"{name} was not repaired, but its bad period is too old to count ({about}).",
+        "new_normal": f"{name} has a new normal, which its check has learned ({about}).",
+        "accepted": f"{name} {was} accepted, so this no longer counts ({about}).",
+        "removed": f"{name} {is_} no longer checked for this, so it may still be wrong ({about}).",
+    }[resolution]
 
 
 def _and_others(name: str, others: int) -> str:

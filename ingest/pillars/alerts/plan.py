@@ -19,19 +19,12 @@ class Told:
     used_ids: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True)
-class Addition:
-    """More that an open message stands for. It is recorded, and nothing is sent."""
-
-    message_id: str
-    subject: Subject
-
-
 @dataclass
 class Plan:
     route: Route
     messages: list[Message] = field(default_factory=list)
-    additions: list[Addition] = field(default_factory=list)
+    # More that an open message stands for, under its id. It is recorded, and nothing is sent.
+    additions: list[tuple[str, Subject]] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
@@ -60,7 +53,7 @@ def plan_route(route: Route, situation: Situation, told: Told) -> Plan:
                 "escalated", sent.incident_id, [incident], situation
             )
         elif not known:
-            plan.additions.append(Addition(sent.incident_id, subject))
+            plan.additions.append((sent.incident_id, subject))
 
     open_faults = {key for incident in situation.incidents for key in items(incident["fault_ids"])}
     for sent in told.open:

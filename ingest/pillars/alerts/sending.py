@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from queue import Empty, SimpleQueue
 
 from pillars.alerts import ledger
-from pillars.alerts.courier import Courier, Receipt
 from pillars.alerts.messages import Message
+from pillars.alerts.route_sender import Receipt, RouteSender
 from pillars.alerts.routes import Route
 from pillars.alerts.termination import Termination
+from pillars.dbt.artifacts.values import Row
 from pillars.errors import PillarsError
 from pillars.history import History
 
@@ -26,28 +27,28 @@ OpenHistory = Callable[[], AbstractContextManager[History]]
 
 
 class Sending:
-    """Each courier has a thread. Only the caller's touches history or calls `announce`."""
+    """Each sender has a thread. Only the caller's touches history or calls `announce`."""
 
     def __init__(
-        self, couriers: Sequence[Courier], open_history: OpenHistory, announce: Announce
+        self, senders: Sequence[RouteSender], open_history: OpenHistory, announce: Announce
     ) -> None:
         self.delivered = 0
-        self._couriers = couriers
+        self._senders = senders
         self._open_history = open_history
         self._announce = announce
         self._connection = ExitStack()
         self._history: History | None = None
         self._stop = threading.Event()
         self._inbox: SimpleQueue[tuple[int, Receipt | None]] = SimpleQueue()  # None when done
-        self._turns = [threading.Semaphore(0) for _ in couriers]
-        self._working = len(couriers)
-        self._unrecorded: list[ledger.Entry] = []
+        self._turns = [threading.Semaphore(0) for _ in senders]
+        self._working = len(senders)
+        self._unrecorded: list[Row] = []
         self._unannounced: list[tuple[Route, Message]] = []
 
-    def run(self, token: str, entries: list[ledger.Entry], termination: Termination) -> None:
+    def run(self, token: str, entries: list[Row], termination: Termination) -> None:
         """Sends everything, records `entries` too, and gives up the claim whatever happens."""
         deadline = time.monotonic() + SENDING_SECONDS
-        for number in range(len(self._couriers)):
+        for number in range(len(self._senders)):
             threading.Thread(target=self._serve, args=(number, deadline), daemon=True).start()
         with self._connection:
             try:
@@ -63,13 +64,13 @@ class Sending:
         self._rest()
 
     def _serve(self, number: int, deadline: float) -> None:
-        courier = self._couriers[number]
+        sender = self._senders[number]
         try:
-            for receipt in courier.deliver(deadline, self._stop):
+            for receipt in sender.deliver(deadline, self._stop):
                 self._inbox.put((number, receipt))
                 self._turns[number].acquire()
         except Exception as error:
-            courier.problem = f"sending raised {type(error).__name__}"
+            sender.problem = f"sending raised {type(error).__name__}"
         self._inbox.put((number, None))
 
     def _take_receipts(self) -> list[int]:
@@ -81,7 +82,7 @@ class Sending:
         return waiting
 
     def _collect(self, seconds: float) -> list[int]:
-        """Waits for a receipt, and takes all that have come. Returns their couriers' numbers."""
+        """Waits for a receipt, and takes all that have come. Returns their senders' numbers."""
         waiting: list[int] = []
         with suppress(Empty):
             while self._working:
@@ -91,7 +92,7 @@ class Sending:
                     continue
                 waiting.append(number)
                 self._unrecorded += receipt.entries
-                self._unannounced += [(self._couriers[number].route, m) for m in receipt.delivered]
+                self._unannounced += [(self._senders[number].route, m) for m in receipt.delivered]
         return waiting
 
     def _wind_down(self) -> None:

@@ -93,8 +93,8 @@ def test_an_incident_that_was_merged_ends_with_the_one_that_it_joined(route):
     merged = {"orders": failed["incident_id"]}
     assert route.hears(failed, ended=merged) == ["Pipeline incident: staging failed"]
     assert route.hears(ended=merged | {"staging": "accepted"}) == [
-        "Freshness incident closed: orders was accepted as it is",
-        "Pipeline incident closed: staging was accepted as it is",
+        "Closed: orders was accepted, so this no longer counts (freshness).",
+        "Closed: staging was accepted, so this no longer counts (pipeline).",
     ]
 
 
@@ -102,8 +102,8 @@ def test_a_forecast_that_was_withdrawn_is_closed(route):
     late, accepted = overdue("a")[0], alone("b", "freshness", "stale")
     route.hears(late, accepted)
     assert route.hears(ended=None, accepted=lambda: {accepted["incident_id"]}) == [
-        "Pipeline incident resolved: a recovered",
-        "Freshness incident closed: b was accepted as it is",
+        "Resolved: a is running normally again.",
+        "Closed: b was accepted, so this no longer counts (freshness).",
     ]
 
 
@@ -122,16 +122,28 @@ def test_each_piece_of_news_is_told_once(route):
 @pytest.mark.parametrize(
     ("resolution", "title", "tone"),
     [
-        ("fixed", "resolved: orders recovered", "success"),
-        ("unrepaired", "closed: orders was not repaired", "info"),
-        ("new_normal", "closed: orders has a new normal", "info"),
-        ("accepted", "closed: orders was accepted as it is", "info"),
-        ("removed", "closed: orders is no longer checked for this", "info"),
+        ("fixed", "Resolved: orders passes {} again.", "success"),
+        (
+            "unrepaired",
+            "Closed: orders was not repaired, but its bad period is too old to count ({}).",
+            "info",
+        ),
+        (
+            "new_normal",
+            "Closed: orders has a new normal, which its check has learned ({}).",
+            "info",
+        ),
+        ("accepted", "Closed: orders was accepted, so this no longer counts ({}).", "info"),
+        (
+            "removed",
+            "Closed: orders is no longer checked for this, so it may still be wrong ({}).",
+            "info",
+        ),
     ],
 )
 def test_only_a_fix_is_called_a_recovery(route, resolution, title, tone):
     route.hears(alone("orders", "quality", "failed", check_name="x_1", check_label="unique on id"))
-    assert route.hears(ended=resolution) == [f"Quality incident {title} (unique on id)"]
+    assert route.hears(ended=resolution) == [title.format("unique on id")]
     ending = route.messages[-1]
     assert (ending.event, ending.document["resolution"], ending.tone) == (
         "resolved",
@@ -141,11 +153,17 @@ def test_only_a_fix_is_called_a_recovery(route, resolution, title, tone):
     assert ("Still bad: 2024-03-01" in ending.lines()) == (resolution == "unrepaired")
 
 
+def test_rows_that_came_late_leave_nothing_to_repair(route):
+    route.hears(alone("charges", "freshness", "delayed", test_name="pillars.late_arrivals"))
+    assert route.hears(ended="unrepaired") == [
+        "Closed: charges has no more late rows. There is nothing to do."
+    ]
+    assert not any(line.startswith("Still bad") for line in route.messages[-1].lines())
+
+
 def test_the_removal_of_an_asset(route):
     route.hears(alone("orders", "pipeline", "failed"))
-    assert route.hears(ended="removed", assets=[]) == [
-        "Pipeline incident resolved: orders was removed"
-    ]
+    assert route.hears(ended="removed", assets=[]) == ["Closed: orders was removed."]
 
 
 def test_a_warning_that_turns_into_an_error_is_told_once_more(route):
@@ -205,7 +223,7 @@ def test_a_lagging_table_that_fails_for_itself_is_news(route):
     root = broken("staging", "pipeline", "failed")
     route.hears(incident(root, skipped("orders", root)))
     assert route.hears(alone("orders", "pipeline", "failed")) == [
-        "Pipeline incident resolved: staging recovered",
+        "Resolved: staging is running normally again.",
         "Pipeline incident: orders failed",
     ]
 
@@ -216,7 +234,7 @@ def test_muting_holds_messages_until_it_ends(route):
         "Pipeline incident: orders failed"
     ]
     assert route.hears(assets=[well("orders", is_muted=True)]) == []
-    assert route.hears() == ["Pipeline incident resolved: orders recovered"]
+    assert route.hears() == ["Resolved: orders is running normally again."]
 
 
 def test_an_outage_is_one_message_and_an_abandoned_model_hides_no_later_one(route):
@@ -228,8 +246,8 @@ def test_an_outage_is_one_message_and_an_abandoned_model_hides_no_later_one(rout
         "Pipeline incident: a and 1 other asset are overdue; dbt may have stopped running"
     ]
     assert route.hears(ended={"a": "removed", "b": "fixed", "old": "fixed"}) == [
-        "Pipeline incident resolved: a and 2 other assets recovered",
-        "Pipeline incident resolved: a and 1 other asset recovered",
+        "Resolved: a and 2 other assets are running normally again.",
+        "Resolved: a and 1 other asset are running normally again.",
     ]
 
 

@@ -14,13 +14,13 @@ import pytest
 
 from harness import receivers
 from harness.status_rows import broken, incident, situation
-from pillars.alerts import courier, webhook
-from pillars.alerts.courier import Courier
+from pillars.alerts import route_sender, webhook
 from pillars.alerts.endings import Ending
+from pillars.alerts.ledger import read_undelivered
 from pillars.alerts.messages import announcement, closing
+from pillars.alerts.route_sender import RouteSender
 from pillars.alerts.routes import Route
 from pillars.alerts.sending import Sending
-from pillars.alerts.setbacks import read_setbacks
 from pillars.alerts.termination import Termination
 from pillars.alerts.transports import connect
 from pillars.errors import PillarsError
@@ -75,19 +75,19 @@ class Ledger:
 
     def round(self, messages, **urls):
         """Sends each route those of the messages that the ledger does not have."""
-        couriers, earlier = [], read_setbacks(self)
+        senders, earlier = [], read_undelivered(self)
         for name, url in urls.items():
             self.monkeypatch.setenv(name, url)
             route, told = Route(name, url.startswith("http")), self.events(name)
             news = [m for m in messages if (m.incident_id, m.event) not in told]
-            couriers.append(Courier(route, connect(route), news, earlier[name]))
-        sending = Sending(couriers, self.open, lambda route, message: None)
+            senders.append(RouteSender(route, connect(route), news, earlier[name]))
+        sending = Sending(senders, self.open, lambda route, message: None)
         with Termination() as termination:
             sending.run("token", [], termination)
         return SimpleNamespace(
             sent=sending.delivered,
-            problems={c.route.variable: c.problem for c in couriers if c.problem},
-            warnings=[warning for c in couriers for warning in c.warnings],
+            problems={one.route.variable: one.problem for one in senders if one.problem},
+            warnings=[warning for one in senders for warning in one.warnings],
         )
 
 
@@ -198,7 +198,7 @@ def test_a_long_retry_after_pauses_the_route_in_later_rounds_too(book, hook, hea
     hook.status = 200
     assert "asked for a pause until" in book.round([opened("a")], HOOK=hook.url).problems["HOOK"]
     assert len(tries) == 1
-    assert read_setbacks(book)["HOOK"].paused_until > now() + timedelta(minutes=29)
+    assert read_undelivered(book)["HOOK"].paused_until > now() + timedelta(minutes=29)
     book.age(1)
     assert book.round([opened("a"), opened("b")], HOOK=hook.url).sent == 2
 
@@ -208,7 +208,7 @@ def test_a_service_that_keeps_asking_for_a_wait_is_left(book, hook, monkeypatch)
     tries, hook.status = [], 429
     hook.on_request = lambda: tries.append(1)
     done = book.round([opened("a"), opened("b")], JSON=f"json://{hook.address}/")
-    assert (done.problems, len(tries)) == ({"JSON": "JSON answered 429"}, 1 + courier.RETRIES)
+    assert (done.problems, len(tries)) == ({"JSON": "JSON answered 429"}, 1 + route_sender.RETRIES)
 
 
 def test_each_message_is_recorded_before_the_next_is_sent(book, hook):

@@ -249,7 +249,7 @@ def test_the_clock_alone_raises_one_alert_for_all_that_dbt_no_longer_runs(story)
 def test_a_crash_of_dbt_is_told_until_a_run_finishes(story):
     assert [message["title"] for message in about("dbt", story.everyone)] == [
         "Pipeline incident: dbt ended without results",
-        "Pipeline incident resolved: dbt recovered",
+        "Resolved: dbt is running normally again.",
     ]
     assert "dbt build crashed" in story.blocked.stderr
 

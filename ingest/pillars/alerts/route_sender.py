@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from queue import Empty, SimpleQueue
 
-from pillars.alerts import ledger, setbacks, webhook
+from pillars.alerts import ledger, webhook
 from pillars.alerts.digest import MOST_SINGLE_MESSAGES, Digest
 from pillars.alerts.messages import Message
 from pillars.alerts.routes import Route
 from pillars.alerts.transports import Destination, Send
 from pillars.alerts.webhook import NoAnswerError, SendError
+from pillars.dbt.artifacts.values import Row
 from pillars.text.clock import now
 
 FAILURES_IN_A_ROW = 3
@@ -26,16 +27,16 @@ LONGEST_PAUSE_SECONDS = 3600
 class Receipt:
     """What came of one message or digest. It is recorded before the route's next one is sent."""
 
-    entries: list[ledger.Entry] = field(default_factory=list)
+    entries: list[Row] = field(default_factory=list)
     delivered: list[Message] = field(default_factory=list)
 
 
 @dataclass
-class Courier:
+class RouteSender:
     route: Route
     destination: Destination
     messages: Sequence[Message]
-    earlier: setbacks.Setbacks
+    earlier: ledger.Undelivered
     problem: str | None = None
     warnings: list[str] = field(default_factory=list)
     _failures: Counter[str] = field(default_factory=Counter)  # in a row, by recipient
@@ -102,25 +103,23 @@ class Courier:
         for to, error in failures.items():
             self.problem = self._described(error, to)
             if error.wait and len(self.destination.recipients) == 1:
-                receipt.entries.append(
-                    setbacks.paused(name, min(error.wait, LONGEST_PAUSE_SECONDS))
-                )
+                receipt.entries.append(ledger.paused(name, min(error.wait, LONGEST_PAUSE_SECONDS)))
         for message in batch:
             if reached:
                 receipt.delivered.append(message)
                 receipt.entries += [ledger.delivered(name, message)] if is_new else []
                 receipt.entries += self._who_lacks(message, reached, is_new)
             elif is_new and self._must_step_aside(message, list(failures.values())):
-                receipt.entries.append(setbacks.failed(name, message))
+                receipt.entries.append(ledger.failed(name, message))
         return receipt
 
-    def _who_lacks(self, message: Message, reached: set[str], is_new: bool) -> list[ledger.Entry]:
+    def _who_lacks(self, message: Message, reached: set[str], is_new: bool) -> list[Row]:
         key, missed = message.incident_id, self.earlier.missed
         by = (frozenset(self.destination.recipients) if is_new else missed[key][1]) - reached
         if not by and key not in missed:
             return []
         missed[key] = message, by
-        return [setbacks.missed(self.route.variable, message, by)]
+        return [ledger.missed(self.route.variable, message, by)]
 
     def _must_step_aside(self, message: Message, errors: list[SendError]) -> bool:
         """A refusal holds nothing up, so it is noted once. Silence ends the route's round."""
@@ -129,7 +128,7 @@ class Courier:
 
     def _is_hopeless(self, batch: list[Message], errors: list[SendError]) -> bool:
         """Other messages lapse with their incident, but an ending would be tried for ever."""
-        long_ago, failed_at = now() - setbacks.PATIENCE, self.earlier.failed_at
+        long_ago, failed_at = now() - ledger.PATIENCE, self.earlier.failed_at
         return all(error.is_for_good for error in errors) and all(
             failed_at.get((message.incident_id, "resolved"), datetime.max) < long_ago
             for message in batch
