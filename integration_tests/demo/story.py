@@ -55,19 +55,21 @@ def run(folder, program, *arguments, exit_code=0, env=None):
 def _build(folder, *options, exit_code=0, days_ago=0):
     """Build and ingest, and return dbt's totals."""
     output = run(folder, "dbt", "build", *options, exit_code=exit_code)
-    _backdate(folder / "target", timedelta(days=days_ago))
+    if days_ago:
+        _backdate(folder, timedelta(days=days_ago))
     run(folder, "pillars", "ingest")
     return "  dbt build: " + output.rpartition("Done. ")[2].partition("\n")[0]
 
 
-def _backdate(target, by):
+def _backdate(folder, by):
     """dbt stamps its files with the real time, and the story needs a run that is a day old."""
 
     def earlier(match):
         return f"{match[1]}{datetime.fromisoformat(match[2]) - by:%Y-%m-%dT%H:%M:%S}"
 
-    for path in (target / "run_results.json", target / "manifest.json"):
+    for path in (folder / "target/run_results.json", folder / "target/manifest.json"):
         path.write_text(RUN_TIME.sub(earlier, path.read_text()))
+    shutil.rmtree(folder / "target/run")  # its files' times would tell of a build today
 
 
 def _install_package(folder):

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 START = datetime(2024, 3, 1)
+GOOD = {"answer": "Good to use.", "answer_state": "good", "days": [{"state": "good"}]}
 
 
 def asset(name, *parents, **fields):
@@ -15,12 +16,13 @@ def asset(name, *parents, **fields):
         "data_quality_status": "passed",
         "freshness_status": "fresh",
         "data_contract_status": "certified",
+        **GOOD,
     } | fields
 
 
 def exposure(name, *parents, **fields):
     known = {"exposure_name": name, "parent_ids": list(parents)}
-    return known | {"data_contract_status": "certified"} | fields
+    return known | {"data_contract_status": "certified"} | GOOD | fields
 
 
 def check(name, status="pass", **fields):

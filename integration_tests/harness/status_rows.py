@@ -90,8 +90,10 @@ def incident(root, *affected, **columns):
     }
 
 
-def situation(*incidents, assets=(), exposures=(), endings=dict, accepted=set, report_url=None):
+def situation(
+    *incidents, assets=(), exposures=(), endings=dict, accepted=set, report_url=None, answers=list
+):
     status = [*assets, *(row for of in incidents for row in of["members"])]
     return Situation(
-        "shop", NOON, status, incidents, exposures, endings, accepted, dict, report_url
+        "shop", NOON, status, incidents, exposures, endings, accepted, dict, report_url, answers
     )

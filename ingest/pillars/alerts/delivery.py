@@ -24,6 +24,7 @@ from pillars.errors import PillarsError
 from pillars.history import History, open_history, open_state
 from pillars.status.evidence import tracer
 from pillars.status.incidents import read_accepted, read_endings, read_for_alerts
+from pillars.status.overview import read_exposure_answers
 from pillars.status.reading import read_status, warn_if_replayed
 from pillars.text.clock import now
 
@@ -151,11 +152,12 @@ def read_situation(
         now(),
         status,
         incidents,
-        history.rows(exposures) if any(route.asks_for_owners for route in routes) else [],
+        history.rows(exposures) if any(route.owners for route in routes) else [],
         cache(partial(read_endings, history, announced)),
         cache(partial(read_accepted, history)),
         tracer(history, status, incidents),
         report_url,
+        cache(partial(read_exposure_answers, history, status, incidents)),
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -21,6 +21,7 @@ from pillars.text.terminal import counted
 WEBHOOK_VERSION = 1
 MAX_NAMES = 100
 _MOST_SELECTORS = 20
+_MOST_ANSWERS = 3
 
 _SHARED_HEADLINES = {
     "overdue": "{} are overdue; dbt may have stopped running",
@@ -79,6 +80,8 @@ class Message:
 
     def _facts(self) -> Iterator[tuple[str, str | None, int]]:
         facts = self.document
+        for exposure in facts.get("exposure_answers", [])[:_MOST_ANSWERS]:
+            yield f"Exposure {shortened(exposure['exposure_name'], 100)}", exposure["answer"], 1000
         yield "Project", facts["project"], 100
         yield "Owner", facts["owner"], 200
         yield "Since", _readable(facts["opened_at"]), 100
@@ -107,9 +110,13 @@ class Message:
 
 
 def announcement(
-    event: str, message_id: str, incidents: Sequence[Row], situation: Situation
+    event: str,
+    message_id: str,
+    incidents: Sequence[Row],
+    situation: Situation,
+    owners: Collection[str] = (),
 ) -> Message:
-    """Of one incident, or of several that have a `shared_cause`."""
+    """Of one incident, or of several that have a `shared_cause`. `owners` are the route's."""
     first = situation.traced(incidents[0])
     pillar = first["pillar"]
     behind = [row for incident in incidents for row in situation.affected_by(incident)]
@@ -122,6 +129,7 @@ def announcement(
     ]
     now_stale = f"Now stale: {_listed(stale, 10)}." if stale and pillar == "pipeline" else None
     opening = "worsened" if event == "escalated" else "incident"
+    exposures = {name for incident in incidents for name in exposures_of(incident)}
     document = {
         "version": WEBHOOK_VERSION,
         "event": event,
@@ -140,7 +148,8 @@ def announcement(
         "run_url": first["run_url"] if re.match(r"https?://", first["run_url"] or "") else None,
         "report_url": _report_url(root["asset_id"], situation),
         "affected_assets": affected,
-        "affected_exposures": sorted({name for i in incidents for name in exposures_of(i)}),
+        "affected_exposures": sorted(exposures),
+        "exposure_answers": situation.answers_for(exposures, owners),
         "rerun_selection": sorted({to for i in incidents for to in items(i["rerun_selection"])}),
         "needs_full_refresh": bool(first["needs_full_refresh"]),
         "dbt_options": first.get("dbt_options", []),
@@ -168,6 +177,7 @@ def closing(opened: Message, ending: Ending, situation: Situation) -> Message:
         "rerun_selection": [],
         "needs_full_refresh": False,
         "commands": {},
+        "exposure_answers": [],
         "as_of": _iso(situation.as_of),
     }
     return Message(facts | changes, opened.subjects)

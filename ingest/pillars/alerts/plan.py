@@ -50,7 +50,7 @@ def plan_route(route: Route, situation: Situation, told: Told) -> Plan:
         is_worse = (sent.severity, incident["severity"]) == ("warn", "error")
         if is_wanted and (is_news or is_worse) and sent.incident_id not in escalations:
             escalations[sent.incident_id] = announcement(
-                "escalated", sent.incident_id, [incident], situation
+                "escalated", sent.incident_id, [incident], situation, route.owners
             )
         elif not known:
             plan.additions.append((sent.incident_id, subject))
@@ -69,7 +69,7 @@ def plan_route(route: Route, situation: Situation, told: Told) -> Plan:
     plan.messages += escalations.values()
     for incidents in news.values():
         message_id = _unused_id(incidents[0]["incident_id"], told.used_ids)
-        plan.messages.append(announcement("opened", message_id, incidents, situation))
+        plan.messages.append(announcement("opened", message_id, incidents, situation, route.owners))
     return plan
 
 

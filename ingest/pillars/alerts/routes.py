@@ -51,8 +51,8 @@ class Route:
         return any(_matches(filters, incident, situation) for filters in self.alternatives)
 
     @property
-    def asks_for_owners(self) -> bool:
-        return any("owner" in filters for filters in self.alternatives)
+    def owners(self) -> set[str]:
+        return {owner for filters in self.alternatives for owner in filters.get("owner", ())}
 
     def unknown_labels(self, situation: Situation) -> list[tuple[str, str]]:
         """Owners and tags that nothing has. A misspelt one would silence the route unnoticed."""

@@ -30,6 +30,8 @@ class Situation:
     accepted: Callable[[], Collection[str]]
     traced: Callable[[Row], Row]  # asked only of an incident that is being announced
     report_url: str | None = None
+    # Each exposure's `exposure_name`, `owner` and `answer`. Read only if one is affected.
+    exposure_answers: Callable[[], Sequence[Row]] = list
 
     @cached_property
     def assets(self) -> dict[str, Row]:
@@ -63,6 +65,15 @@ class Situation:
             if row["name"] in exposures_of(incident)
         )
         return parties
+
+    def answers_for(self, exposure_names: Collection[str], owners: Collection[str]) -> list[Row]:
+        """Those of these exposures that belong to one of `owners`, or all if none is given."""
+        return [
+            row
+            for row in (self.exposure_answers() if exposure_names else [])
+            if row["exposure_name"] in exposure_names
+            and (not owners or any(name.casefold() in owners for name in owners_in(row["owner"])))
+        ]
 
     def is_muted(self, asset_id: str) -> bool:
         return asset_id in self.assets and bool(self.assets[asset_id]["is_muted"])

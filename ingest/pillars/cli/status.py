@@ -28,7 +28,7 @@ def status(
         typer.Option("--format", help="JSON and CSV are the rows of pillars_asset_status."),
     ] = StatusFormat.text,
 ) -> None:
-    """Show the three pillars of every asset, worst first, or explain the assets named.
+    """Show the three pillars of every asset, worst first, or which days of those named can be used.
 
     It exits with 0 whatever the states are.
     """
@@ -41,7 +41,7 @@ def status(
         return
     is_json = output_format is StatusFormat.json
     overview = project.explain(*assets or [], checks=not is_json)
-    typer.echo(formats.as_json(overview.assets) if is_json else formats.as_text(overview))
+    typer.echo(formats.as_json(overview) if is_json else formats.as_text(overview))
     if overview.crash:
         typer.echo(f"\n{formats.crash_notice(overview.crash)}", err=is_json)
 

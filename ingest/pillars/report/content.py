@@ -1,6 +1,6 @@
 """What the report shows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -8,11 +8,13 @@ from pillars.history import History
 from pillars.history.store import Row
 from pillars.report.past import MAX_ENDED, read_code_changes, read_ended
 from pillars.report.series import read_finding_series, read_run_series
+from pillars.status.answer import Answers
 from pillars.status.assets import items
 from pillars.status.commands import LABELS, suggested_commands
 from pillars.status.evidence import tracer, with_rows
 from pillars.status.incidents import read_incidents
-from pillars.status.reading import read_status, warn_if_replayed
+from pillars.status.overview import read_answers
+from pillars.status.reading import read_exposures, read_status, warn_if_replayed
 from pillars.text.clock import now
 
 _ASSET_COLUMNS = """
@@ -42,9 +44,12 @@ def read_content(history: History, project: str, days: int) -> dict[str, Any]:
     incidents = list(map(tracer(history, status, incidents), incidents))
     ended = read_ended(history, since)
     checks = _checks(history)
+    answers = read_answers(history, status, incidents)
 
     lists = "tags parent_ids loaded_by exposures"
     assets = {row["asset_id"]: _fields(row, _ASSET_COLUMNS, lists) for row in status}
+    for asset_id, fields in assets.items():
+        fields.update(answers.of_asset(asset_id).as_fields())
     for asset_id, change in read_code_changes(history, since).items():
         assets.get(asset_id, {})["code"] = change
     has_run_log = any(row["resource_type"] == "pipeline" for row in status)
@@ -64,10 +69,11 @@ def read_content(history: History, project: str, days: int) -> dict[str, Any]:
         "written_at": written_at,
         "as_of": as_of,
         "days": days,
+        "today": answers.calendar.today,
         "incidents": list(map(_incident, incidents)),
         "ended": ended[:MAX_ENDED],
         "is_past_cut": len(ended) > MAX_ENDED,
-        "exposures": _exposures(history),
+        "exposures": list(_exposures(history, answers)),
         "assets": list(assets.values()),
     }
 
@@ -95,7 +101,10 @@ def _checks(history: History) -> list[Row]:
     """)
 
 
-def _exposures(history: History) -> list[Row]:
-    rows = history.rows(f"select * from {history.relation('pillars_exposure_status')}")
+def _exposures(history: History, answers: Answers) -> Iterator[Row]:
+    rows = read_exposures(history)
     rows.sort(key=lambda r: (_WORST_FIRST.index(r["data_contract_status"]), r["exposure_name"]))
-    return [_fields(row, _EXPOSURE_COLUMNS, "parent_ids incident_ids") for row in rows]
+    for row in rows:
+        answer = answers.of_exposure(row)
+        fields = _fields(row, _EXPOSURE_COLUMNS, "parent_ids incident_ids")
+        yield fields | answer.as_fields() | {"tables": list(answer.tables)}

@@ -16,7 +16,7 @@ MAX_TEXT_LENGTH = 2000
 STYLES = ("vendor/uplot/uPlot.min.css", "static/report.css")
 SCRIPTS = (
     *("report", "format", "elements", "search", "plot", "charts", "segments", "lineage"),
-    *("incidents", "overview", "coverage", "past", "asset", "exposure", "main"),
+    *("incidents", "overview", "coverage", "past", "answer", "asset", "exposure", "main"),
 )
 
 

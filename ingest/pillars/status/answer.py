@@ -4,7 +4,7 @@ The report, `pillars status` and alerts all begin with it.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -14,8 +14,14 @@ from pillars.status.incidents import asset_ids_of
 from pillars.text.terminal import counted
 
 _MOST_NAMES = 3
-_MOST_CLAIMS = 4
 _ADVICE = {Mark.WRONG: "Do not use", Mark.UNUSUAL: "Take care with"}
+# What an exposure says of its tables, by the mark of the days that it has not named.
+_OTHER_DAYS = {
+    Mark.WRONG: "Do not use any figure from {tables}.",
+    Mark.UNUSUAL: "Take care with all figures from {tables}.",
+    Mark.GOOD: "{others} are good{where}.",
+    Mark.UNKNOWN: "Pillars cannot vouch for {tables}.",
+}
 
 
 @dataclass(frozen=True)
@@ -53,28 +59,25 @@ class Answers:
         if asset["resource_type"] == "pipeline":
             return self._of_job(asset)
         spans = self._days.of(asset_id)
-        sentences = [
-            f"{claim}: {reason}." if claim else f"{_ADVICE[mark]} it for now: {reason}."
-            for mark, claim, reason in self._claims(spans)
-        ]
-        rest = spans[-1]
+        rest, faults = spans[-1], _faults_by_day(spans)
+        sentences, others = self._claims(faults), self._others(faults)
         if rest.is_fault:
-            sentences.append(
-                f"Pillars cannot tell which {'other ' * (len(sentences) > 1)}days are affected."
-            )
+            sentences.append(f"{_ADVICE[rest.mark]} it for now: {rest.reason}.")
+            which = "which other days" if faults else "which days"
+            sentences.append(f"Pillars cannot tell {which} are affected.")
         elif rest.mark is Mark.UNKNOWN:
-            what = f"{self._others(spans).lower()} are" if sentences else "it is"
+            what = f"{others.lower()} are" if faults else "it is"
             sentences.append(f"Pillars cannot tell whether {what} good: {rest.reason}.")
-        elif sentences:
-            sentences.append(f"{self._others(spans)} are good.")
+        elif faults:
+            sentences.append(f"{others} are good.")
         else:
             until = self._days.data_until(asset)
-            newest = [f"It has data up to {self.calendar.name_moment(until)}."] if until else []
-            return Answer(" ".join(["Good to use.", *newest]), spans)
+            newest = f" It has data up to {self.calendar.name_moment(until)}." if until else ""
+            return Answer(f"Good to use.{newest}", spans)
         return Answer(" ".join(sentences + self._who([asset_id])), spans)
 
     def of_exposure(self, exposure: Row) -> Answer:
-        """From the tables that it reads. `exposure` is a row of pillars_exposure_status."""
+        """The worst of the tables that it reads. `exposure` is a row of pillars_exposure_status."""
         ids = [key for key in items(exposure["parent_ids"]) if key in self._days.assets]
         if not ids:
             text = "Pillars cannot tell whether it is good: it reads no table that Pillars knows."
@@ -82,27 +85,16 @@ class Answers:
         tables = dict(sorted(((key, self.of_asset(key)) for key in ids), key=_worst_first))
         named = {self._days.assets[key]["asset_name"]: answer for key, answer in tables.items()}
         spans = _merged(named)
-        sentences = self._claims_about_tables(named)
-        rests = {name: answer.spans[-1].mark for name, answer in named.items()}
-        if unknown := [name for name, mark in rests.items() if mark is Mark.UNKNOWN]:
-            has_faults = any(named[name].mark is not Mark.UNKNOWN for name in unknown)
-            what = (
-                f"the rest of {_some(unknown)} is"
-                if has_faults
-                else f"the data in {_some(unknown)} is"
-            )
-            sentences.append(f"Pillars cannot tell whether {what} good.")
-        if not sentences:
+        if all(answer.mark is Mark.GOOD for answer in tables.values()):
             return Answer("Good to use.", spans, tables)
-        if set(rests.values()) == {Mark.GOOD}:
-            sentences.append(f"{self._others(spans)} are good.")
-        elif Mark.GOOD in rests.values():
-            good = [name for name, mark in rests.items() if mark is Mark.GOOD]
-            own = [span for name in good for span in named[name].spans]
-            days = f"{self._others(own)} in" if any(s.is_fault for s in own) else "All days in"
-            sentences.append(f"{days} {_some(good)} are good.")
-        in_trouble = [key for key, answer in tables.items() if answer.mark is not Mark.GOOD]
-        return Answer(" ".join(sentences + self._who(in_trouble)), spans, tables)
+
+        faults = _faults_by_day([replace(span, reason=None) for span in spans])
+        sentences, others = self._claims(faults), self._others(faults)
+        for mark, sentence in _OTHER_DAYS.items():
+            if names := [name for name, answer in named.items() if answer.spans[-1].mark is mark]:
+                where = "" if len(names) == len(named) else f" in {_some(names)}"
+                sentences.append(sentence.format(tables=_some(names), others=others, where=where))
+        return Answer(" ".join(sentences + self._who(ids)), spans, tables)
 
     def _of_job(self, job: Row) -> Answer:
         worked_at = job["last_successful_run_at"]
@@ -113,48 +105,25 @@ class Answers:
         span = Span(marks.get(job["pipeline_health"], Mark.UNKNOWN))
         return Answer(" ".join([text, *self._who([job["asset_id"]])]), [span])
 
-    def _claims(self, spans: Sequence[Span]) -> list[tuple[Mark, str | None, str | None]]:
-        """For each fault its mark, what to say of its days if it has any, and its reason."""
-        alike: dict[Span, list[tuple[date, date]]] = {}
-        for span in spans:
-            if span.is_fault:
-                ranges = alike.setdefault(replace(span, first=None, last=None), [])
-                ranges += [(span.first, span.last)] if span.first and span.last else []
-        claims: list[tuple[Mark, str | None, str | None]] = []
-        for kind, ranges in alike.items():
-            claim = None
-            if ranges and kind != spans[-1]:
-                days = self.calendar.name_ranges(ranges)
-                verb = "is" if ranges[0][0] == ranges[-1][1] else "are"
-                claim = (
-                    f"{days} {verb} {kind.lack}" if kind.lack else f"{_ADVICE[kind.mark]} {days}"
-                )
-            claims.append((kind.mark, claim, kind.reason))
-        return claims
-
-    def _claims_about_tables(self, named: dict[str, Answer]) -> list[str]:
-        tables = defaultdict(list)
-        for name, answer in named.items():
-            for mark, claim, _ in self._claims(answer.spans):
-                tables[mark, claim].append(name)
+    def _claims(self, faults: Mapping[date, Span]) -> list[str]:
+        """A sentence for each kind of fault, with its days."""
+        alike = defaultdict(list)
+        for day, span in faults.items():
+            alike[span.mark, span.lack, span.reason].append(day)
         sentences = []
-        for (mark, claim), names in sorted(tables.items(), key=lambda pair: pair[0][0].rank):
-            where = "" if len(names) == len(named) else f" in {_some(names)}"
-            whole = f"{_ADVICE.get(mark)} figures from {_some(names)}."
-            sentences.append(f"{claim}{where}." if claim else whole)
-        if len(sentences) > _MOST_CLAIMS:
-            sentences[_MOST_CLAIMS - 1 :] = ["More days have faults, as each table's line says."]
+        for (mark, lack, reason), days in alike.items():
+            named, verb = self.calendar.name_days(days), "are" if days[1:] else "is"
+            claim = f"{named} {verb} {lack}" if lack else f"{_ADVICE[mark]} {named}"
+            sentences.append(f"{claim}: {reason}." if reason else f"{claim}.")
         return sentences
 
-    def _others(self, spans: Sequence[Span]) -> str:
-        """They are all earlier if the faults run without a break up to yesterday or today."""
-        start = self.calendar.today
-        dated = [(span.last, span.first) for span in spans if span.is_fault]
-        for last, first in sorted(dated, reverse=True):
-            if not first or not last or last + DAY < start:
-                return "Other days"
-            start = min(start, first)
-        return "Earlier days"
+    def _others(self, faulty: Collection[date]) -> str:
+        """They are all earlier if the faulty days run without a break up to yesterday or today."""
+        if not faulty:
+            return "All days"
+        is_unbroken = (max(faulty) - min(faulty)).days < len(faulty)
+        is_recent = max(faulty) + DAY >= self.calendar.today
+        return "Earlier days" if is_unbroken and is_recent else "Other days"
 
     def _who(self, asset_ids: Sequence[str]) -> list[str]:
         """Someone is only said to be on it once they have acknowledged it."""
@@ -172,6 +141,14 @@ class Answers:
                 f"Ask {_some(owners, 'other')} about {'the rest' if working else 'it'}."
             )
         return sentences
+
+
+def _faults_by_day(spans: Sequence[Span]) -> dict[date, Span]:
+    faults: dict[date, Span] = {}
+    for span in spans:
+        for day in span.days() if span.is_fault else ():
+            faults.setdefault(day, span)
+    return faults
 
 
 def _merged(named: dict[str, Answer]) -> list[Span]:

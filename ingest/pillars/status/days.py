@@ -15,7 +15,7 @@ _MOST_RANGES = 3
 _MOST_REASONS = 3
 _VERDICTS = {"pass", "warn", "fail", "accepted"}
 _DOUBTFUL = {"error", "outdated", "expired"}
-# What a table has, for each symptom. A column's name follows those that end in a preposition.
+# What a table has, for each symptom. `{}` is the column that the symptom names.
 _SYMPTOMS = {
     "no_rows": "missing rows",
     "too_few_rows": "too few rows",
@@ -53,6 +53,9 @@ class Span:
     reason: str | None = None  # a clause, such as "it has too few rows"
     lack: str | None = None  # of days that are overdue: "missing", "incomplete" or the like
 
+    def days(self) -> list[date]:
+        return _from_to(self.first, self.last) if self.first and self.last else []
+
     @property
     def is_fault(self) -> bool:
         return self.mark in (Mark.WRONG, Mark.UNUSUAL) or bool(self.lack)
@@ -78,7 +81,7 @@ class Calendar:
         shift = timedelta(hours=13 if is_whole_days else 0)
         first = self.local(start + shift).date()
         last = self.local(end + shift - (DAY if is_whole_days else timedelta.resolution)).date()
-        return [first + step * DAY for step in range(max((last - first).days, 0) + 1)]
+        return _from_to(first, max(first, last))
 
     def name(self, day: date) -> str:
         year = f" {day.year}" if abs((self.today - day).days) > 300 else ""
@@ -90,8 +93,9 @@ class Calendar:
             return self.name(local.date() - DAY)
         return f"{self.name(local.date())} at {local:%H:%M %Z}"
 
-    def name_ranges(self, ranges: Sequence[tuple[date, date]]) -> str:
-        """Such as `3 March and 7 March to 9 March`. The ranges are in order."""
+    def name_days(self, days: Iterable[date]) -> str:
+        """Such as `3 March and 7 March to 9 March`."""
+        ranges = _ranges(days)
         if len(ranges) > _MOST_RANGES:
             count = sum((last - first).days + 1 for first, last in ranges)
             return f"{count} days between {self.name(ranges[0][0])} and {self.name(ranges[-1][1])}"
@@ -122,16 +126,19 @@ class Days:
     ) -> None:
         self.calendar = calendar
         self.assets = {row["asset_id"]: row for row in status}
-        self.bad_periods = grouped(bad_periods, "asset_id")
-        self._checks = grouped(checks, "asset_id")
-        self._origins = grouped([r for r in bad_periods if not r["is_inherited"]], "incident_id")
+        self._bad_periods = _by_asset(bad_periods)
+        self._checks = _by_asset(checks)
+        self._origins: dict[str, list[Row]] = {}  # for each incident, the rows where it began
+        for row in bad_periods:
+            if not row["is_inherited"]:
+                self._origins.setdefault(row["incident_id"], []).append(row)
         self._stops = {key: stop for key, row in self.assets.items() if (stop := self._stop(row))}
         self._stops_upstream = self._earliest_stops_upstream()
 
     def of(self, asset_id: str) -> list[Span]:
         """Worst first. The first span that holds a day speaks for it, and one holds every day."""
         asset = self.assets[asset_id]
-        spans = self._bad_spans(self.bad_periods[asset_id])
+        spans = self._bad_spans(self._bad_periods[asset_id])
         spans += self._absent_spans(asset, spans)
         spans.append(self._other_days(asset, any(span.is_fault for span in spans)))
         spans.sort(key=lambda span: span.mark.rank)
@@ -166,19 +173,15 @@ class Days:
         return self.calendar.days_of(start, end) if start else []
 
     def _reason(self, row: Row) -> str:
-        kind, _, column = (row["symptom"] or "").partition(":")
-        otherwise = "unexpected values in {}" if column else "rows that fail a check"
-        fault = _SYMPTOMS.get(kind, otherwise).format(column or "a column")
         if not row["is_inherited"]:
-            return f"it has {fault}"
-        origins = [o for o in self._origins[row["incident_id"]] if o["symptom"] == row["symptom"]]
-        if not origins:  # which has been mended since
-            return f"it was built from a table that had {fault}"
-        name = origins[0]["asset_name"]
-        days = {day for o in origins if o["asset_name"] == name for day in self._days_of(o)}
-        is_worth_saying = days and not row["period_start"]
-        when = f" on {self.calendar.name_ranges(_ranges(days))}" if is_worth_saying else ""
-        return f"it was built from {name}, which had {fault}{when}"
+            return f"it has {_fault(row)}"
+        origins = self._origins.get(row["incident_id"])
+        if not origins:  # it has been mended since, or was only late
+            return "it was built from a table that had a fault"
+        origin = next((o for o in origins if o["period_start"] == row["period_start"]), origins[0])
+        days = [] if row["period_start"] else [day for o in origins for day in self._days_of(o)]
+        when = f" on {self.calendar.name_days(days)}" if days else ""
+        return f"it was built from {origin['asset_name']}, which had {_fault(origin)}{when}"
 
     def _stop(self, asset: Row) -> _Stop | None:
         stops = [
@@ -230,11 +233,12 @@ class Days:
     def _other_days(self, asset: Row, has_faults: bool) -> Span:
         """They are good only on evidence, and only if the faults explain the table's state."""
         contract = asset["data_contract_status"]
-        statuses = {check["status"] for check in self._checks[asset["asset_id"]]}
-        has_verdict = statuses & _VERDICTS or asset["quality_certification"] == "certified"
+        checks = self._checks[asset["asset_id"]]
+        statuses = {check["status"] for check in checks}
+        has_verdict = any(_has_judged(check, asset) for check in checks)
         if contract == "certified":
             return Span(Mark.GOOD)
-        if asset["data_quality_status"] == "failed" and not self.bad_periods[asset["asset_id"]]:
+        if asset["data_quality_status"] == "failed" and not self._bad_periods[asset["asset_id"]]:
             return Span(Mark.WRONG, reason="one of its checks fails")
         if contract == "blocked" and not has_faults:
             return Span(Mark.WRONG, reason="its last update failed")
@@ -251,16 +255,26 @@ def and_joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def grouped(rows: Sequence[Row], column: str) -> defaultdict[str, list[Row]]:
+def _fault(row: Row) -> str:
+    kind, _, column = (row["symptom"] or "").partition(":")
+    otherwise = "unexpected values in {}" if column else "rows that fail a check"
+    return _SYMPTOMS.get(kind, otherwise).format(column or "a column")
+
+
+def _by_asset(rows: Sequence[Row]) -> defaultdict[str, list[Row]]:
     groups = defaultdict(list)
     for row in rows:
-        groups[row[column]].append(row)
+        groups[row["asset_id"]].append(row)
     return groups
+
+
+def _from_to(first: date, last: date) -> list[date]:
+    return [first + step * DAY for step in range((last - first).days + 1)]
 
 
 def _ranges(days: Iterable[date]) -> list[tuple[date, date]]:
     ranges: list[tuple[date, date]] = []
-    for day in sorted(days):
+    for day in sorted(set(days)):
         follows = ranges and ranges[-1][1] + DAY == day
         ranges.append((ranges.pop()[0] if follows else day, day))
     return ranges
@@ -268,6 +282,13 @@ def _ranges(days: Iterable[date]) -> list[tuple[date, date]]:
 
 def _is_wrong_on(day: date, span: Span) -> bool:
     return span.mark is Mark.WRONG and (span.first or day) <= day <= (span.last or day)
+
+
+def _has_judged(check: Row, asset: Row) -> bool:
+    """A check that dbt skipped has judged the present rows if it ran after they were built."""
+    if check["status"] == "skipped" and check["age_minutes"] is not None:
+        return bool(check["checked_at"] >= (asset["last_successful_run_at"] or datetime.min))
+    return check["status"] in _VERDICTS
 
 
 def _is_stored(asset: Row) -> bool:

@@ -6,13 +6,14 @@ import shutil
 import sys
 import textwrap
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timezone
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime, timezone
 
 import typer
 
 from pillars.dbt.artifacts.private_places import MASK
 from pillars.status.ages import age
+from pillars.status.answer import Answer
 from pillars.status.assets import PILLAR_STATES, Row, items, shortened
 from pillars.status.commands import LABELS, suggested_commands
 from pillars.status.incidents import asset_ids_of
@@ -33,24 +34,35 @@ _COLOURS = {
 }
 
 
-def as_json(rows: Sequence[Row]) -> str:
+def as_json(read: Overview) -> str:
+    answers = {key: answer.as_fields() for key, answer in read.answers.items()}
+    rows = [{**row, **answers.get(row["asset_id"], {})} for row in read.assets]
     return json.dumps(rows, indent=2, default=_iso)
 
 
 def as_text(read: Overview) -> str:
+    by_id = {row["asset_id"]: row for row in read.everything}
+    sections = [_exposure(name, answer, by_id) for name, answer in read.exposure_answers.items()]
     if read.is_explained:
-        return "\n\n".join("\n".join(_explanation(row, read)) for row in read.assets)
-    return _overview(read)
+        sections += [_explanation(row, read, by_id) for row in read.assets]
+    else:
+        sections += _overview(read, by_id)
+    return "\n\n".join("\n".join(section) for section in sections)
 
 
-def _overview(read: Overview) -> str:
+def _exposure(name: str, answer: Answer, by_id: dict[str, Row]) -> Iterable[str]:
+    yield from _wrapped("", f"{name}: {answer.text}")
+    for asset_id, line in answer.tables.items():
+        yield from _wrapped("  - ", f"{by_id[asset_id]['asset_name']}: {line.text}")
+
+
+def _overview(read: Overview, by_id: dict[str, Row]) -> list[Iterable[str]]:
     """A table of the assets, and then their incidents, which so end up next to the prompt."""
     rows, incidents = read.assets, read.incidents
     if not rows:
-        return "No assets are recorded yet. Run `dbt build`, then `pillars ingest`."
+        return [["No assets are recorded yet. Run `dbt build`, then `pillars ingest`."]]
     contracts = Counter(row["data_contract_status"] for row in rows)
     totals = ", ".join(f"{count:,} {state}" for state, count in contracts.items())
-    by_id = {row["asset_id"]: row for row in read.everything}
     shown = incidents[:_MOST_INCIDENTS]
     closing = f"{counted(len(rows), 'asset')}: {totals}. {counted(len(incidents), 'open incident')}"
     if len(shown) < len(incidents):
@@ -67,17 +79,15 @@ def _overview(read: Overview) -> str:
             ". No asset has a test, so none can be certified. `pillars suggest --write` adds "
             "tests, and `pillars run -- dbt build` runs them"
         )
-    sections = [
+    return [
         *([_table(listed)] if listed else []),
         *(_incident(incident, by_id.get(incident["root_cause_asset_id"])) for incident in shown),
         _wrapped("", f"{closing}."),
     ]
-    return "\n\n".join("\n".join(section) for section in sections)
 
 
-def _explanation(row: Row, read: Overview) -> Iterator[str]:
+def _explanation(row: Row, read: Overview, by_id: dict[str, Row]) -> Iterator[str]:
     asset_id = row["asset_id"]
-    by_id = {other["asset_id"]: other for other in read.everything}
     incidents = [incident for incident in read.incidents if asset_id in asset_ids_of(incident)]
     said = {incident[column] for incident in incidents for column in ("detail", "next_step")}
 
@@ -89,6 +99,8 @@ def _explanation(row: Row, read: Overview) -> Iterator[str]:
 
     owner = f", owned by {row['owner']}" if row["owner"] else ""
     yield from _heading(f"{row['asset_name']} ({row['resource_type']}{owner})")
+    yield from _wrapped("  ", read.answers[asset_id].text)
+    yield ""
     checks = [check for check in read.checks if check["asset_id"] == asset_id]
     for pillar, column in PILLAR_STATES.items():
         yield _label(pillar.title()) + _coloured(row[column])
@@ -236,5 +248,5 @@ def _minute(time: datetime) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC"
 
 
-def _iso(time: datetime) -> str:
-    return time.replace(tzinfo=timezone.utc).isoformat()
+def _iso(time: date) -> str:
+    return (time.replace(tzinfo=timezone.utc) if isinstance(time, datetime) else time).isoformat()

@@ -38,6 +38,10 @@ def read_bad_periods(history: History) -> list[Row]:
     )
 
 
+def read_exposures(history: History) -> list[Row]:
+    return history.rows(f"select * from {history.relation('pillars_exposure_status')}")
+
+
 def read_crash(history: History) -> Row | None:
     """The last crash that `pillars run` recorded, unless dbt has finished a run since."""
     rows = history.rows(

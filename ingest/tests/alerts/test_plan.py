@@ -212,6 +212,22 @@ def test_a_message_is_enough_to_act_on(route):
     assert "SIGNED" not in str(route.history.rows(f"select * from {layout.ALERTS}"))
 
 
+def test_an_exposures_owner_is_first_told_which_days_to_use():
+    owners = {"a": "sales", "b": "sales", "c": "sales", "board": "Finance", "elsewhere": "finance"}
+    rows = [
+        {"exposure_name": name, "name": name, "owner": owner, "answer": "Do not use 8 March."}
+        for name, owner in owners.items()
+    ]
+    failed = incident(broken("raw", "quality", "failed"), affected_exposures="a, b, board, c")
+    for route, told in ((Listener(owner="finance"), ["board"]), (Listener(), ["a", "b", "c"])):
+        route.hears(failed, exposures=rows, answers=lambda: rows)
+        route.hears()
+        opened, resolved = route.messages
+        begins = [f"Exposure {name}: Do not use 8 March." for name in told]
+        assert opened.lines()[: len(told) + 1] == [*begins, "Project: shop"]
+        assert resolved.lines()[0] == "Project: shop"
+
+
 def test_a_failure_says_what_has_gone_stale_behind_it(route):
     route.hears(
         incident(broken("staging", "pipeline", "failed"), broken("a", "freshness", "stale"))

@@ -22,8 +22,9 @@ def table(name, *parents, **columns):
     return well(name, **known | times | columns)
 
 
-def check(name, status="pass", newest=None):
-    return {"asset_id": name, "status": status, "max_event_time": newest}
+def check(name, status="pass", newest=None, at=BUILT):
+    times = {"checked_at": at, "age_minutes": at and 60, "max_event_time": newest}
+    return {"asset_id": name, "status": status} | times
 
 
 def bad(name, day=None, symptom="too_few_rows", grade="wrong", hours=24, **columns):
@@ -101,13 +102,13 @@ def test_where_the_days_are_not_known_it_says_so_and_names_those_upstream(shop):
         ),
         (
             "products\ntotals\nrevenue",
-            "Do not use 8 March in revenue. Do not use figures from totals. 9 March is missing in "
-            "revenue. Earlier days in revenue and products are good. Ask finance about it.",
+            "Do not use 8 March. 9 March is missing. Do not use any figure from totals. Earlier "
+            "days are good in revenue and products. Ask finance about it.",
             ["wrong"] * 4,
         ),
         (
             "notes\nproducts",
-            "Pillars cannot tell whether the data in notes is good. All days in products are good.",
+            "All days are good in products. Pillars cannot vouch for notes.",
             ["cannot tell"] * 4,
         ),
         (
@@ -161,7 +162,7 @@ def test_an_exposure_sums_up_the_tables_that_it_reads(shop, tables, text, marks)
         ),
         (
             [bad("orders", 8, is_inherited=True)],
-            "Do not use 8 March: it was built from a table that had too few rows. Earlier days "
+            "Do not use 8 March: it was built from a table that had a fault. Earlier days "
             "are good.",
         ),
     ],
@@ -228,6 +229,14 @@ def test_no_day_is_good_without_evidence(columns, statuses, text):
     answer = answers([table("orders", **columns)], checks=checks).of_asset("orders")
     assert text in answer.text
     assert "good" not in strip(answer)
+
+
+@pytest.mark.parametrize(
+    ("at", "is_good"), [(LAST_NIGHT, True), (LAST_NIGHT - timedelta(hours=1), False), (None, False)]
+)
+def test_a_skipped_check_counts_if_it_ran_on_the_present_rows(at, is_good):
+    text = said([], SKIPPED, checks=[check("orders", "skipped", at=at)])
+    assert ("Earlier days are good" in text) == is_good
 
 
 def test_a_slow_run_spoils_no_day():

@@ -43,7 +43,7 @@ def write(tmp_path):
 
     def write_report(assets, **content):
         path = tmp_path / "report.html"
-        content = {"written_at": START, "days": 30, "assets": assets} | content
+        content = {"written_at": START, "today": START, "days": 30, "assets": assets} | content
         path.write_text(render(content), encoding="utf-8")
         return path
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from datetime import datetime, timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from demo import pull_request, story
 from harness.clock import stay_clear_of_midnight
 from harness.databases import DuckDB
+from harness.project import REPOSITORY
 from pillars.status.reading import selected
 
 ROOT_CAUSES = {
@@ -34,7 +36,7 @@ def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop")
     database = DuckDB(folder)
     story.copy_shop(folder, database)
-    stay_clear_of_midnight()
+    stay_clear_of_midnight(480)  # the tests name today and yesterday
     story.play(folder, database)
     return folder
 
@@ -64,6 +66,99 @@ def test_each_fault_opens_one_incident_and_nothing_else_does(status):
     assert status["daily_revenue"]["affected_exposures"] == "trading_dashboard"
     assert status["orders"]["data_contract_status"] == "certified"
     assert {row["as_of"] for row in status.values()} == {None}
+
+
+def day(status, days_ago):
+    """Counted from the day of the shop's last build."""
+    return datetime.fromisoformat(status["payments"]["last_run_at"]).date() - timedelta(days_ago)
+
+
+def named(date):
+    return f"{date.day} {date:%B}"
+
+
+def marks_of(page):
+    """The days of the strip that are not good."""
+    labels = page.locator(".days li").evaluate_all("days => days.map(day => day.ariaLabel)")
+    return [label.partition(" (")[0] for label in labels if not label.endswith(": good")]
+
+
+def test_the_report_and_status_name_the_days_of_a_mart(shop, report, status, visit):
+    yesterday, today = named(day(status, 1)), named(day(status, 0))
+    page = visit(report, width=390, asset="model.shop.daily_revenue")
+    expect(page.locator(".days")).to_be_in_viewport(ratio=1)
+    answer = page.locator(".answer .words").inner_text()
+    assert re.fullmatch(
+        f"Do not use {yesterday}: it was built from payments, which had too few rows. "
+        f"{today} is missing: .*. Earlier days are good. Ask finance-data about it.",
+        answer,
+    )
+    assert marks_of(page) == [f"{yesterday}: wrong", f"{today}: not there yet"]
+    assert "certified" not in page.inner_text(".answer, .verdict")
+
+    assert story.run(shop, "pillars", "status", "daily_revenue").splitlines()[1] == f"  {answer}"
+    (row,) = json.loads(story.run(shop, "pillars", "status", "daily_revenue", "--format", "json"))
+    assert (row["answer"], row["answer_state"]) == (answer, "wrong")
+    assert [(span["first_day"], span["state"]) for span in row["days"]] == [
+        (str(day(status, 1)), "wrong"),
+        (str(day(status, 0)), "not there yet"),
+        (None, "good"),
+    ]
+
+
+def test_a_dashboards_page_status_and_alert_begin_alike(shop, report, status, visit):
+    page = visit(report, exposure="trading_dashboard")
+    answer = page.locator(".answer .words").inner_text()
+    assert answer.startswith(f"Do not use {named(day(status, 5))} and {named(day(status, 1))}. ")
+    lines = page.locator(".answer .tables li").all_text_contents()
+    tables = ["daily_revenue", "marketing_spend", "product_margins"]
+    assert [line.partition(":")[0] for line in lines] == tables
+
+    printed = story.run(shop, "pillars", "status", "exposure:trading_dashboard").splitlines()
+    assert printed[:4] == [f"trading_dashboard: {answer}", *(f"  - {line}" for line in lines)]
+    (shop / "pillars.yml").write_text("routes: [{webhook_env: HOOK, owner: finance-data}]")
+    alerts = story.run(shop, "pillars", "alert", "--dry-run")
+    assert alerts.count(f"Exposure trading_dashboard: {answer}") == 3
+    assert "Exposure delivery_tracker" not in alerts
+
+
+def test_the_documented_query_marks_a_charts_bad_days(shop, status):
+    (query,) = re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs/report.md").read_text(), re.S)
+    rows = DuckDB(shop).query(query.replace("analytics", "main"))
+    assert len({row["paid_on"] for row in rows}) == len(rows) > 90
+    assert {row["paid_on"]: row["grade"] for row in rows if row["grade"]} == {
+        day(status, 1): "wrong"
+    }
+
+
+def test_only_accepting_an_incident_makes_its_days_good(shop, status, visit, tmp_path):
+    shutil.copytree(shop, tmp_path, symlinks=True, dirs_exist_ok=True)
+    profiles = tmp_path / "profiles.yml"
+    profiles.write_text(profiles.read_text().replace(str(shop), str(tmp_path)))
+    sources = tmp_path / "models/staging/_sources.yml"
+    mute = "{owner: logistics, pillars: {mute: {until: 2999-01-01, reason: new carrier}}}"
+    sources.write_text(sources.read_text().replace("{owner: logistics}", mute))
+    story.run(tmp_path, "pillars", "run", "--", "dbt", "test", "-s", "source:carrier", exit_code=1)
+    story.run(tmp_path, "pillars", "ack", "payments")
+    story.run(tmp_path, "pillars", "accept", "ads.spend", "--reason", "no campaign ran")
+    story.run(tmp_path, "pillars", "report")
+
+    def page_of(asset_id):
+        return visit(tmp_path / "pillars-report.html", width=390, asset=asset_id)
+
+    page = page_of("source.shop.carrier.shipments")
+    expect(page.locator(".words")).to_contain_text("missing or incomplete")
+    expect(page.locator(".notice")).to_contain_text("new carrier")
+    page = page_of("model.shop.daily_revenue")
+    expect(page.locator(".words")).to_have_text(re.compile("^Do not use.*finance-data is on it.$"))
+    page = page_of("model.shop.marketing_spend")
+    expect(page.locator(".words")).to_contain_text("Good to use.")
+    assert not any("wrong" in mark for mark in marks_of(page))
+
+
+def test_a_missing_day_broke_when_it_fell_due(report, status, visit):
+    broke = visit(report, q="ads.spend").locator(".incident time").first
+    expect(broke).to_contain_text(str(day(status, 4)))  # the day after it
 
 
 def test_the_report_is_small(report):
@@ -142,7 +237,8 @@ def test_the_keyboard_reaches_an_asset_reads_its_chart_and_returns(report, visit
     expect(page.locator(".asset h1")).to_be_focused()
     chart = page.locator(".asset figure.band")
     expect(chart.locator("canvas")).to_be_visible()
-    page.keyboard.press("Tab")
+    for _ in ("the strip of days", "the chart"):
+        page.keyboard.press("Tab")
     expect(chart.locator(".readout")).to_contain_text("payments loaded")
     page.keyboard.press("ArrowLeft")
     expect(chart.locator(".readout")).to_have_text(re.compile(r"^\w+ [\d-]+: \d+, allowed from"))

@@ -37,7 +37,7 @@ def test_an_exposure_has_a_verdict_an_owner_and_the_incidents_behind_it(write, v
     page = visit(write(assets, exposures=[board], incidents=incidents))
     page.locator(".incident").get_by_role("link", name="board").click()
     shown = page.locator(".exposure")
-    expect(shown.locator(".verdict")).to_contain_text("blockedA table upstream is blocked")
+    expect(shown.locator(".verdict")).to_contain_text("blockedThis is the worst contract")
     expect(shown.locator(".verdict a")).to_have_text(["loader"])
     expect(shown.locator(".details .facts")).to_contain_text("Ownerfinance")
     expect(shown.locator(".incident h3")).to_have_text(["loader"])

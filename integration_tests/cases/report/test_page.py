@@ -46,7 +46,7 @@ def test_awkward_series_are_drawn_and_read(write, visit, points, reading):
     page = visit(write([asset("orders", series=[points])]), asset="orders")
     expect(page.locator("canvas")).to_be_visible()
     page.locator(".plot").press("End")
-    assert page.locator(".readout").inner_text().partition(": ")[2] == reading
+    assert page.locator(".plot + .readout").inner_text().partition(": ")[2] == reading
 
 
 @pytest.mark.parametrize(("url", "links"), [("https://ci.example/7", 1), ("javascript:1", 0)])
@@ -122,11 +122,12 @@ def test_a_card_charts_the_series_that_its_sentence_is_about(write, visit, detai
     assert page.locator(".incident figcaption").all_text_contents() == titles
 
 
-def test_the_recommended_lookback_covers_every_day_that_is_drawn(write, visit):
-    shares = {"one_day": [5, 5], "two_days": [0, 0], "longer": [4, 0]}
-    late = series("lateness", row_count=[900, 900], lookback_days=[4, 2], **shares)
+@pytest.mark.parametrize("needed", [[4, 2], [2, 4, 117, 3, 2]])
+def test_the_recommended_lookback_covers_every_day_but_a_backfill(write, visit, needed):
+    shares = {name: [5] * len(needed) for name in ("row_count", "one_day", "two_days", "longer")}
+    late = series("lateness", lookback_days=needed, **shares)
     page = visit(write([asset("orders", series=[late])]), asset="orders")
-    expect(page.locator("figcaption")).to_contain_text("recommended lookback 4 days")
+    expect(page.locator(".charts figcaption")).to_contain_text("recommended lookback 4 days")
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ def test_a_wide_band_does_not_flatten_the_line(write, visit, observed, lower, up
         "() => { const { min, max } = [...plots.values()][0].scales.y; return [min, max] }"
     )
     assert least[0] <= axis[0] <= least[1] and most[0] <= axis[1] <= most[1]
-    is_said = "wider than the chart" in page.locator(".readout").inner_text()
+    is_said = "wider than the chart" in page.locator(".plot + .readout").inner_text()
     assert is_said == (max(upper) > most[1])
 
 
@@ -187,6 +188,30 @@ def test_on_a_phone_a_faulty_chart_comes_before_every_list(write, visit):
     expect(page.locator("figure.faulty")).to_be_in_viewport()
     tops = [page.locator(one).first.bounding_box()["y"] for one in ("figure.faulty", ".facts")]
     assert tops == sorted(tops)
+
+
+def test_the_strip_of_days_is_read_without_colour_and_by_keyboard(write, visit):
+    def span(state, days_ago, **more):
+        day = START - timedelta(days=days_ago)
+        return {"state": state, "first_day": day, "last_day": day} | more
+
+    days = [span("wrong", 1, reason="it has too few rows"), span("not there yet", 0)]
+    days += [span("unusual", 1), span("unusual", 2), span("cannot tell", 3), {"state": "good"}]
+    page = visit(write([asset("orders", days=days)]), width=360, asset="orders")
+    shapes = page.locator(".days use").evaluate_all(
+        "uses => uses.map(use => document.querySelector(use.getAttribute('href')).innerHTML)"
+    )
+    assert (len(shapes), len(set(shapes[:-4])), len(set(shapes))) == (30, 1, 5)
+    readout = page.locator(".answer .readout")
+    expect(readout.locator("span")).to_have_count(5)
+    for key, words in {
+        "Tab": "1 March: not there yet",
+        "ArrowLeft": "29 February: wrong (it has too few rows)",
+        "Home": "1 February: good",
+    }.items():
+        page.keyboard.press(key)
+        expect(readout).to_have_text(words)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_a_link_to_something_that_is_gone_says_so(write, visit):
@@ -264,7 +289,9 @@ def test_the_last_weeks_tell_endings_the_time_to_mend_and_slow_runs(write, visit
     expect(page.locator(".history", has_text="Slow and").locator("tbody a")).to_have_text("export")
     expect(page.locator("canvas")).to_be_visible()
     page.locator(".plot").press("End")
-    expect(page.locator(".readout")).to_contain_text("03-01: 0 pipeline, 1 quality, 0 freshness")
+    expect(page.locator(".plot + .readout")).to_contain_text(
+        "03-01: 0 pipeline, 1 quality, 0 freshness"
+    )
     page.get_by_role("searchbox").fill("refunds")
     expect(page.locator("h1")).to_contain_text("2 incidents")
 
@@ -292,6 +319,7 @@ def test_a_charts_values_are_in_view_when_it_is_read_by_keyboard(write, visit):
     page = visit(write([asset("orders", series=charts + strips)]), width=390, asset="orders")
     page.set_viewport_size({"width": 390, "height": 330})
     expect(page.locator("canvas")).to_have_count(4)
+    page.locator(".days").focus()
     for key in ["Tab"] * 16 + ["Shift+Tab"] * 15:
         page.keyboard.press(key)
         readout = page.locator("figure:focus-within .readout")
@@ -304,7 +332,7 @@ def test_a_command_is_copied_by_keyboard(write, visit):
     command = "pillars accept 'a  b' --check x --reason 'Why <it> is expected'"
     path = write([asset("orders")], incidents=[incident("orders", commands={"Accept": command})])
     page = visit(path, width=390, asset="orders")
-    for key in ("Tab", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(":focus")).to_have_text("Copied")
     page.keyboard.press("/")
@@ -351,7 +379,7 @@ def test_a_lost_segments_chart_shows_its_rows_falling(write, visit, period):
     ]
     lost = band([0, 30, 27, 30], is_fault=[0, 1, 1, 1], detail=[None, *sentences])
     orders = asset("orders", series=[lost | {"metric": "missing_segment_pct(channel)"}])
-    chart = visit(write([orders]), asset="orders").locator("figure")
+    chart = visit(write([orders]), asset="orders").locator(".charts figure")
     expect(chart.locator("figcaption")).to_have_text("Rows with channel = pay on site")
     expect(chart.locator("b")).to_have_text(["1,200 rows", "120 rows", "no rows"])
     usual, fewer, none = (bar.bounding_box()["width"] for bar in chart.locator("i").all())

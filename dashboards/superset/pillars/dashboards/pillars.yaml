@@ -39,7 +39,7 @@ metadata:
     cascadeParentIds: []
     scope:
       rootPath: [ROOT_ID]
-      excluded: [9, 10, 11, 12, 13, 14, 17]
+      excluded: [9, 10, 11, 12, 13, 14, 17, 18]
 position:
   DASHBOARD_VERSION_KEY: v2
   ROOT_ID:
@@ -49,7 +49,7 @@ position:
   GRID_ID:
     id: GRID_ID
     type: GRID
-    children: [ROW-1, ROW-2, ROW-3, ROW-8, ROW-4, ROW-5, ROW-6, ROW-7]
+    children: [ROW-1, ROW-9, ROW-2, ROW-3, ROW-8, ROW-4, ROW-5, ROW-6, ROW-7]
     parents: [ROOT_ID]
   ROW-1:
     id: ROW-1
@@ -201,3 +201,15 @@ position:
     children: []
     parents: [ROOT_ID, GRID_ID, ROW-7]
     meta: {chartId: 15, uuid: f258ba43-be19-5943-b416-d5806cbdfdbc, width: 12, height: 70}
+  ROW-9:
+    id: ROW-9
+    type: ROW
+    children: [CHART-bad_periods]
+    parents: [ROOT_ID, GRID_ID]
+    meta: {background: BACKGROUND_TRANSPARENT}
+  CHART-bad_periods:
+    id: CHART-bad_periods
+    type: CHART
+    children: []
+    parents: [ROOT_ID, GRID_ID, ROW-9]
+    meta: {chartId: 18, uuid: faa7834b-9369-4600-8332-d6686864d9ef, width: 12, height: 42}

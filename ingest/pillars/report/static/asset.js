@@ -1,13 +1,4 @@
-// The page of one asset: its contract, three pillars, lineage, charts, checks and incidents.
-
-// What a status means, for those that a finding's sentence does not explain.
-const CHECK_NOTES = {
-  outdated: "It passed, but not on the present data, or too long ago. Run it again.",
-  accepted: "It fails, and someone has accepted that as expected.",
-  expired: "It passed, but its deadline has gone by since. Run it again.",
-  learning: "It has too little history to judge.",
-  unknown: "It has no result yet.",
-};
+// The page of one asset: which days can be used, and below that all that an engineer needs.
 
 const FAULTY_CHARTS_FIRST = 2;
 
@@ -19,12 +10,13 @@ function assetPage(asset) {
   return el(
     "div.asset",
     title(asset.asset_name, asset.resource_type),
+    answerCard(asset),
     asset.description && el("p.description", asset.description),
     faulty.length > 0 && section("faults", "What was found", el("div.grid.charts", faulty)),
     incidentSection("Open incidents", incidentsBehind(asset), { withoutEvidence: asset }),
     section(
       "details",
-      "For the engineer",
+      "Details",
       facts({
         Owner: asset.owner && ownerLink(asset.owner),
         Table: relationOf(asset),
@@ -167,11 +159,7 @@ function checkSection(asset) {
     el("td", badge(check.status)),
     el("td.quiet.unbroken", `${check.pillar}, ${check.severity}`),
     el("td.quiet", dated(check.checked_at)),
-    el(
-      "td.long.wide",
-      check.detail && el("p.sentence", check.detail),
-      CHECK_NOTES[check.status] && el("p.quiet", CHECK_NOTES[check.status]),
-    ),
+    el("td.long.wide", el("p.sentence", check.detail)),
   ];
   const headings = ["Check", "Status", "Pillar, severity", "Last verdict", "Finding"];
   return section("checks", "Checks", table(headings, checks, cells));

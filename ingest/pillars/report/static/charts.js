@@ -151,8 +151,9 @@ function latenessChart(series) {
   const { moment, row_count, one_day, two_days, longer, lookback_days } = series.points;
   const twoOrMore = two_days.map((share, index) => share + longer[index]);
   const late = one_day.map((share, index) => share + twoOrMore[index]);
-  // A lookback has to catch the late rows of every day, not only of the newest.
-  const lookback = Math.max(...lookback_days);
+  // A lookback has to catch the late rows of nearly every day, but one backfill must not set it.
+  const longestFirst = [...lookback_days].sort((first, second) => second - first);
+  const lookback = longestFirst[moment.length > 2 ? Math.ceil(moment.length / 20) : 0];
   const advice = lookback ? ` · recommended lookback ${counted(lookback, "day")}` : "";
   return plot(series, {
     title: `Rows loaded late${advice}`,
@@ -212,29 +213,32 @@ function runsChart(series) {
   });
 }
 
-// The newest row's age beside the time that it is allowed.
-function ageMeter(check) {
-  const allowed = check.sla_minutes;
-  if (check.max_event_time == null || !allowed) return null;
-  const age = (reportClock - check.max_event_time) / 60;
-  function bar(kind, minutes) {
+// Labelled bars on one scale. Each row is its label, its words, and its parts as [kind, size].
+function meter(caption, rows, fullSize) {
+  function bar([kind, size]) {
     const element = el(`i.${kind}`);
-    element.style.width = `${(100 * minutes) / Math.max(age, allowed)}%`;
-    return minutes > 0 && element;
+    element.style.width = `${Math.min((100 * size) / fullSize, 100)}%`;
+    return element;
   }
-  const row = (label, minutes, ...parts) => [
+  const cells = ([label, words, ...parts]) => [
     el("span", label),
-    el("div", parts),
-    el("b", duration(Math.max(minutes, 0) * 60)),
+    el("div", parts.map(bar)),
+    el("b", words),
   ];
+  return el("figure.faulty", el("figcaption", caption), el("div.meter", rows.map(cells)));
+}
+
+// The newest row's age beside the time that it is allowed.
+function ageMeter({ sla_minutes, max_event_time, expected_by }) {
+  if (max_event_time == null || !sla_minutes) return null;
+  const [age, allowed] = [Math.max(reportClock - max_event_time, 0), sla_minutes * 60];
   // Days off can stretch an SLA, so only the deadline says whether the excess is a fault.
-  const excess = check.expected_by < reportClock ? Math.max(age - allowed, 0) : 0;
-  const rows = el(
-    "div.meter",
-    row("Age", age, bar("present", age - excess), bar("missing", excess)),
-    row("SLA", allowed, bar("allowed", allowed)),
-  );
-  return el("figure", el("figcaption", "The newest row, when this report was written"), rows);
+  const excess = expected_by < reportClock ? Math.max(age - allowed, 0) : 0;
+  const rows = [
+    ["Age", duration(age), ["present", age - excess], ...(excess ? [["missing", excess]] : [])],
+    ["SLA", duration(allowed), ["allowed", allowed]],
+  ];
+  return meter("The newest row, when this report was written", rows, Math.max(age, allowed));
 }
 
 // Charts of the given series. Those of a gaps check share one.

@@ -1,12 +1,5 @@
 // The page of one exposure: whether it can be trusted, and what stands in the way.
 
-const EXPOSURE_VERDICTS = {
-  blocked: "A table upstream is blocked.",
-  warning: "A table upstream has a warning.",
-  unknown: "A table upstream has no check that passed on its present data.",
-  certified: "Every table upstream is certified.",
-};
-
 function exposurePage(exposure) {
   const { exposure_name: name, data_contract_status: state } = exposure;
   const upstream = [...reachable(inputsOf(exposure), inputsOf)];
@@ -24,11 +17,12 @@ function exposurePage(exposure) {
   return el(
     "div.exposure",
     title(name, "exposure"),
+    answerCard(exposure),
     exposure.description && el("p.description", exposure.description),
     incidentSection("Open incidents behind it", incidentsBehind(exposure)),
     section(
       "details",
-      "For the engineer",
+      "Details",
       facts({
         Owner: exposure.owner && ownerLink(exposure.owner),
         Reads: listed(inputsOf(exposure), link),
@@ -37,7 +31,7 @@ function exposurePage(exposure) {
       }),
       verdict(
         state,
-        el("p", tables.length ? EXPOSURE_VERDICTS[state] : "It reads nothing that Pillars knows."),
+        el("p", "This is the worst contract of all the tables upstream."),
         state !== "certified" && culprits && el("p", el("b", "Because of "), culprits),
       ),
     ),

@@ -31,6 +31,11 @@ function shortDate(moment) {
   return new Date(moment * 1000).toLocaleDateString("en", options);
 }
 
+function longDate(moment) {
+  const options = { timeZone: "UTC", month: "long", day: "numeric" };
+  return new Date(moment * 1000).toLocaleDateString("en-GB", options);
+}
+
 function timestamp(moment) {
   return new Date(moment * 1000).toISOString().slice(0, 16).replace("T", " ");
 }

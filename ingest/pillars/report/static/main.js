@@ -11,7 +11,7 @@ const detailHolder = el("div");
 const tabs = el("nav");
 const searchBox = el("input", {
   type: "search",
-  placeholder: "Search: a name, a state, owner:, tag:, exposure:  ( / )",
+  placeholder: "Search a name, a state, owner: or tag:  ( / )",
   "aria-label": "Search",
   autocapitalize: "off",
   spellcheck: "false",

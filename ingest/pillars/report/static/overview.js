@@ -72,8 +72,9 @@ function exposureSection(exposures) {
     el("td", badge(exposure.data_contract_status)),
     el("td.quiet", exposure.owner),
     el("td.long", listed(causesOf(exposure), rootLink)),
+    el("td.long.wide", exposure.answer),
   ];
-  const headings = ["Exposure", "Contract", "Owner", "Incidents upstream"];
+  const headings = ["Exposure", "Contract", "Owner", "Incidents upstream", "Can it be used?"];
   return section("exposures", "Exposures", table(headings, exposures, cells, 10));
 }
 

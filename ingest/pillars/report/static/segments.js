@@ -16,17 +16,7 @@ function lostSegmentChart({ metric, points }) {
   if (!losses.length) return null;
   const own = losses.filter(({ segment }) => segment === losses.at(-1).segment);
   const [{ segment, usual }] = own;
-  const row = (label, kind, rows, words) => {
-    const bar = el(`i.${kind}`);
-    bar.style.width = `${Math.min((100 * rows) / usual, 100)}%`;
-    return [el("span", label), el("div", bar), el("b", `${words} rows`)];
-  };
-  const rows = el(
-    "div.meter",
-    row("Usually", "present", usual, number(usual)),
-    own
-      .slice(-PERIODS_SHOWN)
-      .map(({ moment, found }) => row(periodName(moment), "missing", count(found), found)),
-  );
-  return el("figure.faulty", el("figcaption", `Rows with ${segment}`), rows);
+  const row = ({ moment, found }) => [periodName(moment), `${found} rows`, ["missing", count(found)]];
+  const usually = ["Usually", `${number(usual)} rows`, ["present", usual]];
+  return meter(`Rows with ${segment}`, [usually, ...own.slice(-PERIODS_SHOWN).map(row)], usual);
 }

@@ -105,6 +105,15 @@ models:
     description: Advertising cost per day and channel.
     config:
       meta: {owner: marketing}
+    data_tests:
+      - pillars.reconciles:
+          name: spend_adds_up
+          arguments:
+            to: source('ads', 'spend')
+            timestamp_column: spent_on
+            sum: [cost]
+            to_sum: [cost_cents / 100.0]
+            sum_ratio: 1
     columns:
       - name: cost
         data_tests: [not_null]
