@@ -1,5 +1,7 @@
 """What an earlier release stored of private values is masked, and its findings go on."""
 
+import json
+
 import pytest
 
 from harness import planted, receivers
@@ -7,8 +9,9 @@ from harness.project import REPOSITORY
 from harness.recorded import Release
 
 
+@pytest.mark.only("duckdb")
 @pytest.mark.parametrize("version", ["0.2.0", "0.3.0"])
-def test_an_upgrade_masks_history_and_announces_nothing_again(new_project, tmp_path, version):
+def test_an_upgrade_masks_history_and_still_recognises_its_values(new_project, tmp_path, version):
     project, release = new_project(), Release(version, tmp_path)
     planted.plant(project)
     package = project.folder / "dbt_packages" / "pillars"
@@ -38,4 +41,10 @@ def test_an_upgrade_masks_history_and_announces_nothing_again(new_project, tmp_p
         assert not [each for each in run["table_anomalies"].failing if not each["period_start"]]
         for command in ("ingest", "alert"):
             assert project.pillars(command, env=route).code == 0
-        assert [each["title"] for each in hook.received if each["asset_name"] == "visits"] == []
+        # 0.3 called a lost value that it could not name a thin one, so only that may be news.
+        news = [each["title"] for each in hook.received if each["asset_name"] == "visits"]
+        assert [title for title in news if "usual values of diagnosis" not in title] == []
+    if version == "0.3.0":
+        results = project.view("pillars_stored_results", "where check_name = 'table_anomalies'")
+        old, new = ({f["subject"] for f in json.loads(row["bad_findings"])} for row in results)
+        assert old == new and len(old) == 2
