@@ -14,7 +14,7 @@ from pillars.status.commands import LABELS, suggested_commands
 from pillars.status.evidence import tracer, with_rows
 from pillars.status.incidents import read_incidents
 from pillars.status.overview import read_answers
-from pillars.status.reading import read_exposures, read_status, warn_if_replayed
+from pillars.status.reading import read_checks, read_exposures, read_status, warn_if_replayed
 from pillars.text.clock import now
 
 _ASSET_COLUMNS = """
@@ -28,6 +28,10 @@ _INCIDENT_COLUMNS = """
     incident_id pillar state root_cause_asset_id root_cause_asset_name resource_type owner
     opened_at noticed_at detail next_step check_id check_label run_url is_muted
     acknowledged_at acknowledged_by acknowledged_note
+"""
+_CHECK_COLUMNS = """
+    asset_id check_id check_name check_label pillar severity status detail checked_at expected_by
+    max_event_time sla_minutes
 """
 _EXPOSURE_COLUMNS = "exposure_name owner description data_contract_status"
 _WORST_FIRST = ("blocked", "warning", "unknown", "certified")
@@ -43,8 +47,8 @@ def read_content(history: History, project: str, days: int) -> dict[str, Any]:
     incidents = with_rows(history, read_incidents(history))
     incidents = list(map(tracer(history, status, incidents), incidents))
     ended = read_ended(history, since)
-    checks = _checks(history)
-    answers = read_answers(history, status, incidents)
+    checks = read_checks(history)
+    answers = read_answers(history, status, checks, incidents)
 
     lists = "tags parent_ids loaded_by exposures"
     assets = {row["asset_id"]: _fields(row, _ASSET_COLUMNS, lists) for row in status}
@@ -57,7 +61,8 @@ def read_content(history: History, project: str, days: int) -> dict[str, Any]:
         *read_finding_series(history, clock, checks, [row["detail"] for row in incidents]),
         *read_run_series(history, since, has_run_log),
     ]
-    for field, rows in (("checks", checks), ("series", series)):
+    shown = [_fields(check, _CHECK_COLUMNS) for check in checks]
+    for field, rows in (("checks", shown), ("series", series)):
         for row in rows:
             if asset := assets.get(row.pop("asset_id")):
                 asset.setdefault(field, []).append(row)
@@ -78,7 +83,7 @@ def read_content(history: History, project: str, days: int) -> dict[str, Any]:
     }
 
 
-def _fields(row: Mapping[str, Any], columns: str, lists: str) -> Row:
+def _fields(row: Mapping[str, Any], columns: str, lists: str = "") -> Row:
     plain = {name: row[name] for name in columns.split()}
     return plain | {name: items(row[name]) for name in lists.split()}
 
@@ -89,16 +94,6 @@ def _incident(row: Mapping[str, Any]) -> Row:
         "exposures": exposures.split(", ") if exposures else [],
         "commands": {LABELS[key]: line for key, line in suggested_commands(row).items()},
     }
-
-
-def _checks(history: History) -> list[Row]:
-    return history.rows(f"""
-        select
-            asset_id, check_id, check_name, check_label, test_name, pillar, severity, status,
-            detail, checked_at, expected_by, max_event_time, sla_minutes
-        from {history.relation("pillars_checks")}
-        order by check_label, check_name
-    """)
 
 
 def _exposures(history: History, answers: Answers) -> Iterator[Row]:

@@ -30,7 +30,7 @@ MOST_EXPLAINED = 5
 class Overview:
     assets: Sequence[Row]  # those selected
     everything: Sequence[Row]
-    is_explained: bool  # each asset gets a page, for which checks are read
+    is_explained: bool  # each asset gets a page
     checks: Sequence[Row]
     incidents: Sequence[Row]  # those that concern the selected assets
     crash: Row | None
@@ -42,26 +42,22 @@ class Overview:
 def read_overview(
     options: DbtOptions, selectors: Sequence[str] = (), explain: bool = True
 ) -> Overview:
-    """Without `explain` no checks or incidents are given."""
+    """With neither selectors nor `explain`, only the assets and a crash are read."""
     with open_state(options) as history:
         everything = read_status(history)
         assets = selected(everything, selectors) if selectors else everything
         ids = {row["asset_id"] for row in assets}
         is_explained = explain and bool(selectors) and len(assets) <= MOST_EXPLAINED
-        checks = read_checks(history, sorted(ids)) if is_explained else []
         all_open = read_incidents(history) if explain or selectors else []
-        incidents = [
-            incident
-            for incident in (all_open if explain else [])
-            if not selectors or not ids.isdisjoint(asset_ids_of(incident))
-        ]
-        of_assets, of_exposures = {}, {}
+        incidents = [i for i in all_open if not selectors or not ids.isdisjoint(asset_ids_of(i))]
+        checks, of_assets, of_exposures = [], {}, {}
         if selectors:
-            answers = read_answers(history, everything, all_open)
+            all_checks = read_checks(history)
+            checks = [check for check in all_checks if check["asset_id"] in ids]
+            answers = read_answers(history, everything, all_checks, all_open)
             of_assets = {asset_id: answers.of_asset(asset_id) for asset_id in ids}
-            named = {s.strip("+") for s in selectors if s.lstrip("+").startswith("exposure:")}
-            for row in read_exposures(history) if named else []:
-                if f"exposure:{row['exposure_name']}" in named:
+            for row in read_exposures(history) if "exposure:" in " ".join(selectors) else []:
+                if f"exposure:{row['exposure_name']}" in (name.strip("+") for name in selectors):
                     of_exposures[row["exposure_name"]] = answers.of_exposure(row)
         if is_explained:
             traced = tracer(history, everything, incidents)
@@ -73,21 +69,19 @@ def read_overview(
     )
 
 
-def read_answers(history: History, status: Sequence[Row], incidents: Sequence[Row]) -> Answers:
-    """`status` and `incidents` are all the rows of their views."""
-    checks = f"""select asset_id, status, checked_at, age_minutes, max_event_time
-        from {history.relation("pillars_checks")}"""
+def read_answers(
+    history: History, status: Sequence[Row], checks: Sequence[Row], incidents: Sequence[Row]
+) -> Answers:
+    """Each argument has all the rows of its view."""
     as_of = status[0]["as_of"] if status else None
     calendar = Calendar(as_of or now(), Settings.from_variables("", history.variables).zone)
-    return Answers(
-        Days(status, history.rows(checks), read_bad_periods(history), calendar), incidents
-    )
+    return Answers(Days(status, checks, read_bad_periods(history), calendar), incidents)
 
 
 def read_exposure_answers(
     history: History, status: Sequence[Row], incidents: Sequence[Row]
 ) -> list[Row]:
-    answers = read_answers(history, status, incidents)
+    answers = read_answers(history, status, read_checks(history), incidents)
     return [
         {
             "exposure_name": row["exposure_name"],

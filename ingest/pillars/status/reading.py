@@ -22,11 +22,11 @@ def read_status(history: History) -> list[Row]:
     return sorted(rows, key=lambda row: (-row["urgency"], row["asset_name"], row["asset_id"]))
 
 
-def read_checks(history: History, asset_ids: Sequence[str]) -> list[Row]:
-    listed = ", ".join(map(history.literal, asset_ids))
+def read_checks(history: History, asset_ids: Sequence[str] = ()) -> list[Row]:
+    """The rows of pillars_checks for these assets, or for all."""
+    where = f"where asset_id in ({', '.join(map(history.literal, asset_ids))})" if asset_ids else ""
     return history.rows(
-        f"select * from {history.relation('pillars_checks')}"
-        f" where asset_id in ({listed}) order by check_name"
+        f"select * from {history.relation('pillars_checks')} {where} order by check_name"
     )
 
 
