@@ -7,7 +7,7 @@ import pytest
 
 from harness.checks import Cases
 
-pytestmark = pytest.mark.only("duckdb")
+duckdb_only = pytest.mark.only("duckdb")
 
 START, FIRST_MORNING, MORNINGS = datetime(2024, 3, 1), 40, 11
 STOPPED_FOR = FIRST_MORNING + 7  # the first day whose orders never get a carrier
@@ -118,16 +118,19 @@ def said(new_project):
     return found
 
 
+@duckdb_only
 def test_rows_that_move_through_steps_are_quiet_until_a_column_is_no_longer_filled_in(said):
     *quiet, due = said["orders"]
     assert quiet[:-1] == [[]] * (MORNINGS - 2)
     assert any("has carrier null in 100% of rows on 2024-04-17" in sentence for sentence in due)
 
 
+@duckdb_only
 def test_an_update_time_shows_on_the_first_morning_that_rows_mature(said):
     assert said["reviewed"] == [[]] * (FAULT + 1)
 
 
+@duckdb_only
 @pytest.mark.parametrize(
     ("name", "words"),
     [
@@ -141,3 +144,15 @@ def test_a_table_is_quiet_until_the_morning_of_its_fault(said, name, words):
     *before, [sentence] = said[name]
     assert before == [[]] * FAULT
     assert words in sentence
+
+
+def test_a_first_morning_says_which_columns_it_is_learning(new_project):
+    cases, daily = Cases(), {"timestamp_column": "at"}
+    columns = {"at": "timestamp", "touched": "timestamp", "leg": "text", "score": "double"}
+    cases.table("reviewed", columns, reviewed(20))
+    cases.check("watched", "reviewed", "table_anomalies", **daily)
+    cases.check("kept", "reviewed", "reconciles", to="source('raw', 'reviewed')", ratio=1, **daily)
+    run = cases.run(new_project(), pillars_as_of=START + timedelta(days=20, hours=6))
+    assert (run["watched"].status, run["kept"].status) == ("pass", "pass"), run.output
+    [finding] = run["watched"].findings
+    assert "rows change as they age in leg, score, where it is learning" in finding["detail"]
