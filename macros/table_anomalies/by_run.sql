@@ -24,13 +24,8 @@
     {# A value that has gone from the whole table can be named only from the record. #}
     {% set labels = {} %}
     {% for label in spec.labels.values() %}
-        {% do labels.update(
-            {
-                spec.watched[label.labelled_column - 1].column_name
-                ~ " "
-                ~ label.labelled_digest: label.label
-            }
-        ) %}
+        {% set name = spec.watched[label.labelled_column - 1].column_name %}
+        {% do labels.update({name ~ " " ~ label.labelled_digest: label.label}) %}
     {% endfor %}
     {% do spec.update({"known_labels": past.get("labels", {})}) %}
     {% set compared = pillars._compare_past(spec, past, {"0": {"rows": rows}}, profiles) %}
@@ -51,14 +46,8 @@
         "baseline_key": spec.key,
         "baseline": pillars._next_baseline(spec, record, compared),
     } %}
-    {{
-        return(
-            {
-                "query": pillars._by_run_findings(spec, counted, before, compared.change),
-                "measured": measured,
-            }
-        )
-    }}
+    {% set query = pillars._by_run_findings(spec, counted, before, compared.change) %}
+    {{ return({"query": query, "measured": measured}) }}
 {% endmacro %}
 
 {% macro _by_run_findings(spec, counts, before=none, change=none) %}

@@ -6,13 +6,6 @@
     {% set sql = spec.sql %}
     {% set is_charted = "(in_window or periods_ago < {})".format(spec.chart) %}
     {% set in_period = "over (partition by period)" %}
-    {# How a level reads as a number. #}
-    {% set scales = {
-        "typical": "exp(greatest(least({0}, 700), -700))",
-        "text_length": "exp({0}) - 1",
-        "sum": "sign({0}) * (exp(least(abs({0}), 700)) - 1) * unit",
-        "upper_case_pct": "greatest(least({0}, 100), 0)",
-    } %}
 
     with
         {# A period that is not mature is judged in the lane of its age, but no column matures fifty-fold. #}
@@ -45,59 +38,11 @@
                     then 'learning'
                     else 'pass'
                 end as status,
-                kind in (
-                    'row_count',
-                    'duplicate_pct',
-                    'repeated_pct',
-                    'missing_segment_pct',
-                    'thin_segment_pct',
-                    'missing_time_pct'
-                ) as is_about_rows,
-                {# The cause comes before its effects, and of lost rows the account that explains most. #}
-                case
-                    kind
-                    when 'null_pct'
-                    then 900 + score
-                    when 'new_value_pct'
-                    then
-                        case
-                            when column_kind in ('integer', 'fraction') and risen_label is null
-                            then 600
-                            else 800
-                        end
-                        + score
-                    when 'typical'
-                    then 700 + least(score, 99)
-                    when 'duplicate_pct'
-                    then 500
-                    when 'repeated_pct'
-                    then 300 + score
-                    when 'missing_segment_pct'
-                    then loss + case when lost_1 is null then 0 else 1 end - lost_values / 10e0
-                    when 'thin_segment_pct'
-                    then score
-                    when 'missing_time_pct'
-                    then score
-                    when 'row_count'
-                    then 30 - 30 * row_count / nullif(count_expected, 0)
-                    else -100 + score / score_limit
-                end as weight,
-                case
-                    kind
-                    when 'row_count'
-                    then row_count = 0
-                    when 'duplicate_pct'
-                    then true
-                    when 'repeated_pct'
-                    then usual_score < 1
-                    when 'null_pct'
-                    then {{ pillars._has_gone_null("score", "usual_score") }}
-                    when 'typical'
-                    then score >= ln(8e0)
-                    when 'sum'
-                    then score >= ln(50e0) and total <> 0
-                    else false
-                end as would_be_wrong
+                kind in ('row_count', 'duplicate_pct', 'repeated_pct')
+                or kind like '%segment_pct'
+                or kind = 'missing_time_pct' as is_about_rows,
+                {{ pillars._by_metric(spec, "weight", "-100 + score / score_limit") }} as weight,
+                {{ pillars._by_metric(spec, "is_wrong", "false") }} as would_be_wrong
             from in_lanes
             where (lane >= 0) = is_young {{ sql.fence }}
         ),
@@ -169,8 +114,8 @@
                         when 'row_count'
                         then {{ of_count }}
                         {% if loop.first %} when 'sum' then total {% endif %}
-                        {% for kind, scale in scales.items() %}
-                            when '{{ kind }}' then {{ scale.format(level) }}
+                        {% for kind, metric in spec.metrics.items() if "scale" in metric %}
+                            when '{{ kind }}' then {{ metric.scale.format(level) }}
                         {% endfor %}
                         else {{ otherwise }}
                     end as {{ name }},
@@ -187,30 +132,13 @@
         figured as (
             select
                 *,
+                {{ pillars._by_metric(spec, "found", "observed") }} as found,
+                {{ pillars._by_metric(spec, "usual", "expected") }} as usual,
+                listed_share * sampled_rows / 100 < filled_rows - 0.5
+                or sampled_rows < row_count as is_partial,
                 case
-                    kind
-                    when 'missing_segment_pct'
-                    then floor(lost_share * row_count / 100 + 0.5)
-                    when 'thin_segment_pct'
-                    then thin_share
-                    when 'missing_time_pct'
-                    then loss
-                    when 'new_value_pct'
-                    then risen_share
-                    else observed
-                end as found,
-                case
-                    kind
-                    when 'missing_segment_pct'
-                    then floor(absent_share * row_count / greatest(100 - absent_share, 1) + 0.5)
-                    when 'thin_segment_pct'
-                    then thin_mean_share
-                    when 'missing_time_pct'
-                    then lost_values
-                    when 'new_value_pct'
-                    then risen_mean_share
-                    else expected
-                end as usual,
+                    when lost_values = 1 then 'one' else cast(lost_values as {{ sql.string }})
+                end as lost_count,
                 column_name
                 || ' = '
                 || lost_1
@@ -269,50 +197,50 @@
                     else in_window and status <> 'fail'
                 end as in_window,
                 case when place <= 2 then place end as priority,
+                {# Without a key, the digests of hidden values mean nothing to the next run. #}
+                {% set unkeyed = (
+                    [] if spec.has_key else spec.watched | selectattr("is_hidden") | list
+                ) %}
                 case
-                    when
-                        status
-                        <> 'fail' {{ "or " ~ pillars._is_among(spec.watched | selectattr("is_hidden") | list) if not spec.has_key }}
-                    then null
-                    when kind = 'missing_segment_pct'
-                    then lost_digests
-                    when kind = 'thin_segment_pct'
-                    then thin_digest
-                    when kind = 'new_value_pct'
-                    then risen_digests
+                    when status = 'fail' and not {{ pillars._is_among(unkeyed) }}
+                    then {{ pillars._by_metric(spec, "subject") }}
                 end as subject,
                 cast(null as {{ sql.double }}) as size,
-                case
-                    when status <> 'fail'
-                    then null
-                    when
-                        kind in ('duplicate_pct', 'repeated_pct')
-                        or kind = 'row_count'
-                        and observed > expected
-                    then 'too_many_rows'
-                    when is_about_rows
-                    then 'too_few_rows'
-                    else
-                        case
-                            kind
-                            when 'null_pct'
-                            then 'nulls:'
-                            when 'typical'
-                            then 'avg:'
-                            when 'sum'
-                            then 'sum:'
-                            else 'distribution:'
-                        end
-                        || lower(column_name)
-                end as symptom,
+                {{ pillars._by_metric(spec, "symptom", "'distribution:'") }}
+                || case when is_about_rows then '' else lower(column_name) end as symptom,
                 is_wrong,
-                {{ spec.subject }}
-                || {{ pillars._table_sentence(spec) }}
+                {{ spec.subject }} || case
+                    when row_count is null
+                    then ' has no period that is due yet'
+                    when
+                        status <> 'fail'
+                        and (
+                            kind like '%segment_pct'
+                            or kind in ('new_value_pct', 'missing_time_pct')
+                        )
+                    then
+                        ' has its usual '
+                        || coalesce('values of ' || column_name, 'times')
+                        || ' '
+                        || period_words
+                    else
+                        {{ pillars._by_metric(spec, "words") }}
+                        || ' '
+                        || period_words
+                        || case
+                            when usual is null
+                            then '; still learning, which takes three earlier periods'
+                            else
+                                {{
+                                    pillars._by_metric(
+                                        spec, "ending", "'; usually ' || usual_words || '%'"
+                                    )
+                                }}
+                        end
+                end
                 || case
                     when kind = 'row_count' and periods_ago = 0 and status <> 'fail'
                     then {{ spec.left_out }}
-                    when kind = 'new_value_pct' and status = 'fail' and top_loss > risen_share / 2
-                    then coalesce('. It seems to replace ' || lost_segments, '')
                     else ''
                 end
                 || case
@@ -362,106 +290,4 @@
                 },
             )
         }}
-{% endmacro %}
-
-{# What follows the table's name in a finding about a row of `spelled`. #}
-{% macro _table_sentence(spec) %}
-    {% set of_rows = "found_words || '% of rows'" %}
-    case
-        when row_count is null
-        then ' has no period that is due yet'
-        when
-            status <> 'fail'
-            and kind
-            in ('new_value_pct', 'missing_segment_pct', 'thin_segment_pct', 'missing_time_pct')
-        then
-            ' has its usual '
-            || case when column_id > 0 then 'values of ' || column_name else 'times' end
-            || ' '
-            || period_words
-        else
-            case
-                kind
-                when 'row_count'
-                then
-                    ' loaded ' || case
-                        found when 0 then 'no rows' when 1 then '1 row' else found_words || ' rows'
-                    end
-                when 'duplicate_pct'
-                then ' has ' || found_words || '% duplicate rows'
-                when 'repeated_pct'
-                then ' repeats a value of ' || column_name || ' in ' || {{ of_rows }}
-                when 'null_pct'
-                then ' has ' || column_name || ' null in ' || {{ of_rows }}
-                when 'typical'
-                then ' has a typical ' || column_name || ' of ' || found_words
-                when 'sum'
-                then ' has a total ' || column_name || ' of ' || found_words
-                when 'text_length'
-                then ' has a typical length of ' || found_words || ' in ' || column_name
-                when 'upper_case_pct'
-                then ' has ' || column_name || ' in upper case in ' || {{ of_rows }}
-                when 'new_value_pct'
-                then
-                    ' has '
-                    || coalesce(column_name || ' = ' || risen_label, 'one value of ' || column_name)
-                    || ' in '
-                    || {{ of_rows }}
-                when 'thin_segment_pct'
-                then
-                    ' has '
-                    || coalesce(column_name || ' = ' || thin_label, 'one value of ' || column_name)
-                    || ' in only '
-                    || {{ of_rows }}
-                when 'missing_time_pct'
-                then ' lacks ' || found_words || '% of its usual rows'
-                else
-                    ' has ' || case
-                        when found > 0
-                        then found_words
-                        when
-                            listed_share * sampled_rows / 100 < filled_rows - 0.5
-                            or sampled_rows < row_count
-                        then 'few or no'
-                        else 'no'
-                    end
-                    || ' rows with '
-                    || coalesce(
-                        lost_segments,
-                        case
-                            when lost_values = 1
-                            then 'one'
-                            else cast(lost_values as {{ spec.sql.string }})
-                        end
-                        || ' of the usual values of '
-                        || column_name
-                    )
-            end
-            || ' '
-            || period_words
-            || case
-                when usual is null
-                then '; still learning, which takes three earlier periods'
-                when kind not like '%pct'
-                then '; expected about ' || usual_words || band_words
-                when kind = 'missing_segment_pct'
-                then '; expected about ' || usual_words
-                when kind = 'missing_time_pct'
-                then
-                    ': '
-                    || usual_words
-                    || ' {{ "hour" if spec.slice == 3600 else "five-minute span" }}'
-                    || case when usual = 1 then '' else 's' end
-                    || ' with few or none, the first from '
-                    || substr(
-                        {{
-                            pillars._time_words(
-                                spec, "local_start + first_lost * " ~ (spec.slice or 0)
-                            )
-                        }},
-                        12
-                    )
-                else '; usually ' || usual_words || '%'
-            end
-    end
 {% endmacro %}

@@ -26,12 +26,7 @@
         {% do charted.update({period.period: period}) %}
     {% endfor %}
     {% if charted and sums %}
-        {% set oldest = pillars._parse_moment(due[charted | length - 1].first[:10]) %}
-        {% set filter = (
-            pillars._time_filter(spec, ">=", pillars._date_before(oldest))
-            ~ " and "
-            ~ spec.scan_filter
-        ) %}
+        {% set filter = pillars._days_around(spec, due[charted | length - 1].first, due[0].last) %}
         {% for row in pillars._query(sql.before_check ~ pillars._period_counts(dict(spec, scan_filter=filter), sums)) if row[1] is not none %}
             {% set marks = (row | list)[2:-1] | map("float") | map("round", 3) | list %}
             {% do charted.get(row[1] | int | string, {}).update({"marks": marks}) %}

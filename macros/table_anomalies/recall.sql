@@ -6,21 +6,7 @@
 {% macro _update_profiles(spec, past) %}
     {% set periods = pillars._count_periods(spec) %}
     {% set due = periods.values() | selectattr("age", "ge", 0) | sort(attribute="age") | list %}
-    {% set listed = [] %}
-    {% for period in periods.values() %}
-        {% do listed.append(
-            {
-                "partition_key": "",
-                "period_index": period.period | int,
-                "row_count": period.rows,
-            }
-        ) %}
-    {% endfor %}
-    {% set counts = pillars._listed_rows(
-        spec,
-        listed,
-        {"partition_key": "string", "period_index": "bigint", "row_count": "double"},
-    ) %}
+    {% set counts = pillars._listed_counts(spec, periods) %}
 
     {# Profiles of other columns, or from before the past changed, are of an earlier edition. #}
     {% set shape = local_md5(tojson([spec.sample_size, spec.watched, spec.key_id])) %}
@@ -136,20 +122,24 @@
     {% endset %}
     {% set periods = {} %}
     {% for row in pillars._query(spec.sql.before_check ~ query) %}
-        {% set period = row[0] | int | string %}
+        {% set id, rows, age = row[0] | int | string, row[1] | int, row[4] | int %}
         {% do periods.update(
-            {
-                period: {
-                    "period": period,
-                    "rows": row[1] | int,
-                    "first": row[2],
-                    "last": row[3],
-                    "age": row[4] | int,
-                }
-            }
+            {id: dict(period=id, rows=rows, first=row[2], last=row[3], age=age)}
         ) %}
     {% endfor %}
     {{ return(periods) }}
+{% endmacro %}
+
+{# What `_period_counts` gives, without reading the table again. #}
+{% macro _listed_counts(spec, periods) %}
+    {% set rows = [] %}
+    {% for id, period in periods.items() %}
+        {% do rows.append(
+            {"partition_key": "", "period_index": id | int, "row_count": period.rows}
+        ) %}
+    {% endfor %}
+    {% set types = {"partition_key": "string", "period_index": "bigint", "row_count": "double"} %}
+    {{ return(pillars._listed_rows(spec, rows, types)) }}
 {% endmacro %}
 
 {# The latest profile of each period, and the snapshots: its profile at each of its first ages. #}
@@ -239,21 +229,9 @@
                 )
             ) %}
             {% if spec.timestamp_column in spec.converted %}
-                {% set filter = [
-                    filter,
-                    pillars._time_filter(
-                        spec,
-                        ">=",
-                        pillars._date_before(pillars._parse_moment(range.first[:10])),
-                    ),
-                    pillars._time_filter(
-                        spec,
-                        "<",
-                        pillars._date_before(
-                            pillars._parse_moment(range.last[:10]) + 3 * 86400
-                        ),
-                    ),
-                ] | join(" and ") %}
+                {% set filter = (
+                    filter ~ " and " ~ pillars._days_around(spec, range.first, range.last)
+                ) %}
             {% endif %}
             {% do filters.append(filter) %}
         {% endfor %}
@@ -275,4 +253,17 @@
             ) %}
         {% endfor %}
     {% endfor %}
+{% endmacro %}
+
+{# A filter on the bare column that keeps all rows between two times, given as text. #}
+{% macro _days_around(spec, first, last) %}
+    {% set start = pillars._date_before(pillars._parse_moment(first[:10])) %}
+    {% set end = pillars._date_before(pillars._parse_moment(last[:10]) + 3 * 86400) %}
+    {{
+        return(
+            pillars._time_filter(spec, ">=", start)
+            ~ " and "
+            ~ pillars._time_filter(spec, "<", end)
+        )
+    }}
 {% endmacro %}

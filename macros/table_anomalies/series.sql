@@ -8,42 +8,15 @@
 {% macro _table_series(spec) %}
     {% set sql = spec.sql %}
     {% set is_number = "column_kind in ('integer', 'fraction')" %}
-    {% set has_segments = (
-        "(column_kind = 'text' or "
-        ~ is_number
-        ~ " and usual_values <= 12) and not follows_calendar"
-    ) %}
-    {% set unit = "case when column_kind = 'integer' then 1 else 0.001 end" %}
-    {# kind: margin, multiple, rows that chance may add, the columns that have it, and its level #}
-    {% set kinds = {
-        "row_count": [0, 0, 0, "column_kind = 'row'", "null"],
-        "duplicate_pct": [5, 1.5, 2, "column_kind = 'row'", "100 - 100 * value_count / nullif(filled_rows, 0)"],
-        "repeated_pct": [5, 1.5, 2, "column_kind in ('text', 'integer') and usual_repeats < 10 and " ~ (false if pillars._is_snapshot(spec) else true), "repeats"],
-        "null_pct": [3, 1.5, 2, "column_id > 0", "100 - 100 * filled_rows / sampled_rows"],
-        "new_value_pct": [7, 1, 4, "column_id > 0 and column_kind <> 'opaque' and not follows_calendar and filled_periods >= 4", "rise"],
-        "missing_segment_pct": [2, 1, 8, has_segments, "loss_size"],
-        "thin_segment_pct": [0.5, 1, 1, "column_kind = 'text' and filled_periods >= 14", "shortfall"],
-        "missing_time_pct": [6, 0.3, 6, "column_kind = 'slice' and " ~ (true if spec.slice else false),
-            "greatest(loss - (100 - familiar_share), 0 * loss) / case when lost_values = 1 then 2 else 1 end"],
-        "typical": [0.15, 3, 0, is_number ~ " and magnitude is not null and usual_values >= 1.1", "magnitude"],
-        "sum": [0.3, 2.5, 0, is_number ~ " and total is not null and usual_rows <= 30", "sign(total) * ln(1 + abs(total) / " ~ unit ~ ")"],
-        "text_length": [0.11, 3, 0, "column_kind = 'text' and magnitude is not null and usual_values > 2", "magnitude"],
-        "upper_case_pct": [15, 2, 4, "upper_pct is not null and not follows_calendar", "upper_pct"],
-    } %}
     {# The score of these is how far their level has moved. #}
     {% set is_relative = "kind in ('typical', 'sum', 'text_length', 'upper_case_pct')" %}
     {# A share that is often high still has to stop short of all rows. #}
     {% set beyond_high = "high_score + least(multiple * (high_score - usual_score), case when kind like '%pct' then (100 - high_score) / 3 else 100 end)" %}
     {% set rules = [] %}
-    {% for kind, rule in kinds.items() %}
-        {% do rules.append(
-            [
-                "'" ~ kind ~ "'",
-                (rule[0] * spec.width) | round(3) ~ "e0",
-                (rule[1] * spec.width) | round(3) ~ "e0",
-                rule[2],
-            ]
-        ) %}
+    {% for kind, metric in spec.metrics.items() %}
+        {% set margin, multiple, rows = metric.limit %}
+        {% set widened = ["%.3fe0" % (margin * spec.width), "%.3fe0" % (multiple * spec.width)] %}
+        {% do rules.append(["'" ~ kind ~ "'"] + widened + [rows]) %}
     {% endfor %}
     {% set column_types = {
         "column_id": "integer",
@@ -78,6 +51,7 @@
                 {# Both rows of a pair must be sampled for a repeat to be seen. #}
                 {% set repeats = "100 * (filled_rows - value_count) * row_count / nullif((filled_rows - value_count) * row_count + value_count * sampled_rows, 0)" %}
                 {{ repeats }} as repeats,
+                case when column_kind = 'integer' then 1 else 0.001 end as unit,
                 avg({{ repeats }}) over {{ lately }} as usual_repeats,
                 avg(nullif(value_count, 0)) over {{ lately }} as usual_values,
                 count(nullif(value_count, 0)) over {{ lately }} as filled_periods,
@@ -102,14 +76,7 @@
         ),
 
         levels as (
-            select
-                *,
-                case
-                    kind
-                    {% for kind, rule in kinds.items() %}
-                        when '{{ kind }}' then {{ rule[4] }}
-                    {% endfor %}
-                end as level
+            select *, {{ pillars._by_metric(spec, "level") }} as level
             from column_habits
             cross join
                 {{
@@ -117,13 +84,7 @@
                         "rules", ["kind", "margin", "multiple", "chance_rows"], rules
                     )
                 }}
-            where
-                case
-                    kind
-                    {% for kind, rule in kinds.items() %}
-                        when '{{ kind }}' then {{ rule[3] }}
-                    {% endfor %}
-                end {{ sql.fence }}
+            where {{ pillars._by_metric(spec, "of", "false") }} {{ sql.fence }}
         ),
 
         recent as (
@@ -201,7 +162,7 @@
                         ", "
                     )
                 }},
-                {{ unit }} as unit,
+                unit,
                 {% set values = "case when kind like '%segment_pct' then least(coalesce(usual_values, 10), 200) else 10 end" %}
                 margin * (
                     1 + ln(greatest({{ spec.watched | length }} * {{ values }} / 120e0, 1)) / 3

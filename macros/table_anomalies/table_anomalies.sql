@@ -164,19 +164,14 @@
         "baseline_key": spec.key,
     } %}
     {% do measured.update({"baseline": found.baseline}) if not past.get("is_replay") %}
-    {{
-        return(
-            {
-                "query": pillars._judge_table(spec, counts, profiles, found.change),
-                "measured": measured,
-            }
-        )
-    }}
+    {% set query = pillars._judge_table(spec, counts, profiles, found.change) %}
+    {{ return({"query": query, "measured": measured}) }}
 {% endmacro %}
 
 {# A SELECT of findings, from one of counts and one of profiles. Each is named once, since Trino
    would scan the table each time. #}
 {% macro _judge_table(spec, counts, profiles, change=none) %}
+    {% do spec.update({"metrics": pillars._table_metrics(spec)}) %}
     {% set slots = spec.seasons | list %}
     {% set arrived %}
         case {% for age, share in spec.get("arrived_shares", {}).items() %} when periods_ago = {{ age }} then {{ "%.4f" % [share, 0.01] | max }}e0 {% endfor %}

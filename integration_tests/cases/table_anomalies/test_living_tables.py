@@ -46,6 +46,10 @@ def reviewed(today):
         yield at, at + timedelta(days=2 if is_done else 0), "done" if is_done else "open", score
 
 
+def half_late(today):
+    return [(at,) for at, age, dice in each_row(today, 300) if age > 1.25 or dice[0] < 0.45]
+
+
 def baskets(today, is_lost):
     """A dozen rows at a time. Station 0 has a tenth of them. The others are shut at times."""
     for day in range(today):
@@ -83,6 +87,7 @@ def tables(morning):
         members = 1000 + 3 * morning if morning < FAULT else 959
         made |= {
             "reviewed": (review, reviewed(today), daily),
+            "half_late": (at, half_late(today), daily),
             "baskets": (station, baskets(today, morning == FAULT), daily),
             "overwritten": (
                 at | {"amount": "double"},
@@ -128,6 +133,12 @@ def test_rows_that_move_through_steps_are_quiet_until_a_column_is_no_longer_fill
 @duckdb_only
 def test_an_update_time_shows_on_the_first_morning_that_rows_mature(said):
     assert said["reviewed"] == [[]] * (FAULT + 1)
+
+
+@duckdb_only
+def test_the_share_of_rows_that_comes_late_is_learned(said):
+    assert "loaded 1" in said["half_late"][0][0]
+    assert said["half_late"][FAULT] == []
 
 
 @duckdb_only
