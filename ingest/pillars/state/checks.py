@@ -213,6 +213,8 @@ class CheckState:
             return None
         if self.record.is_of_other_arguments(self.check):
             return f"{label} has not run since its arguments changed."
+        if self.record.missed_at > verdict.run_at:
+            return f"{label} has run since it passed, and that result was overwritten."
         if self.input_rebuilt_at > verdict.began_at:
             table = "another table that it reads" if self.has_seen_present_rows else "the table"
             at = wording.minute(self.input_rebuilt_at)

@@ -111,7 +111,7 @@ class Definitions:
 
 @dataclass
 class Rebuild:
-    """A table that dbt replaced, or may have, without a result that counts."""
+    """A table that dbt replaced, or a test that it ran, without a result that counts."""
 
     asset_id: str
     rebuilt_at: datetime

@@ -190,6 +190,11 @@ class Recording:
         return record, self.evidence.lineage.assets.get(asset_id) or Asset(asset_id)
 
     def _take_rebuild(self, rebuild: Rebuild) -> None:
+        memory = self.evidence.memory
+        if check := memory.checks.get(rebuild.asset_id):
+            memory.verdicts.setdefault(check.check_id, CheckRecord()).missed_at = rebuild.rebuilt_at
+            self.touched.update(check.parent_ids)
+            return
         record, _ = self._record_of(rebuild.asset_id)
         at = rebuild.rebuilt_at
         is_news = at > record.rebuilt_at

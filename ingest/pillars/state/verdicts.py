@@ -26,6 +26,7 @@ class CheckRecord:
     has_findings: bool = False  # which then say what fails
     judged_until: datetime = ALWAYS  # the end of that run
     rebuilt_from: datetime = ALWAYS  # the start of the first build after it
+    missed_at: datetime = ALWAYS  # when it last ran without leaving a result
     passed_at: datetime = ALWAYS
     good_until: datetime = ALWAYS  # the end of the run in which it passed
     streak: Onset | None = None  # from its first failure, error or missed deadline until it passes
