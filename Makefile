@@ -112,7 +112,7 @@ test-orchestrators: setup use-dagster use-airflow
 		$(BIN)/python -m pytest --no-skips integration_tests/orchestrators
 
 bench: setup
-	for topic in overhead scan table_scan ingest status incidents report suggest \
+	for topic in overhead scan table_scan ingest prune status incidents report suggest \
 		detection table_detection diff why sequences; do \
 		$(BIN)/python -m benchmarks.$$topic || exit; \
 	done
