@@ -34,6 +34,8 @@ class Asset:
     version: int = 0  # of its rows: it grows whenever dbt replaces any
     last_run: str | None = None
     failed_batches: set = field(default_factory=set)
+    has_had_wrong_rows: bool = False
+    was_killed: bool = False  # while it was being built
     is_below_an_acceptance: bool = False  # which covers the skips that the failure caused
 
     @property
@@ -99,6 +101,7 @@ class Check:
 
     def record(self, outcome, at):
         self.outcome = outcome
+        self.asset.has_had_wrong_rows |= outcome == "fail"
         if outcome != "skipped":
             self.attempt = outcome
         if outcome in ("pass", "fail"):
@@ -193,6 +196,7 @@ class Dag:
             results = self._replay(at)
         elif job in ("killed", "empty"):
             for model in models:
+                model.was_killed |= job == "killed"
                 model.version += 1
             results = {model.id: result("success") for model in models}
             results |= {test.id: result("pass") for test in tests if job == "empty"}
@@ -239,6 +243,7 @@ class Dag:
             days |= model.failed_batches
         failed = {day for day in sorted(days) if self._chance(self.fault_rate / 2)}
         model.failed_batches = model.failed_batches - days | failed
+        model.has_had_wrong_rows |= bool(failed)
         model.last_run = "error" if failed else "success"
         model.version += failed != days
         model.is_below_an_acceptance &= bool(failed)

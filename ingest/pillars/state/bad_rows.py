@@ -168,7 +168,7 @@ class Holdings:
             own = self._faults.get(asset_id, ()) if not rows.is_mended else ()
             if not (bad_until or own):  # known dirt is carried nowhere
                 continue
-            is_alike = any(map(fault.looks_like, own))
+            is_alike = any(fault.looks_like(one) and fault.came_before(one) for one in own)
             is_seen = is_alike or any(self.overlaps(one, rows) for one in own)
             if is_seen and asset_id not in rows.seen_in:
                 rows.seen_in.append(asset_id)

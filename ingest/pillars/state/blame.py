@@ -149,7 +149,10 @@ class Blame:
             if periods := self._holdings.periods_of(fault):
                 is_cut_short = self._last_rows_at(stop) < periods[0][1]
                 return is_cut_short and abs(stop.since - fault.since) <= _RECENT
-            return fault.good_until <= stop.since <= fault.since + _SAME_JOB
+            # Rows that do not come break no rule, but a count of the whole table may show them.
+            return (
+                bool(fault.findings) and fault.good_until <= stop.since <= fault.since + _SAME_JOB
+            )
 
         own = (one for one in self._stops(asset_id) if one.kind is FaultKind.RUN)
         is_absence = fault.kind is FaultKind.AGE or fault.symptom == TOO_FEW_ROWS
@@ -191,14 +194,15 @@ class Blame:
         times = (one.taken_at[key] for one in together for key in takers if key in one.taken_at)
         held_since = max(cause.since, min(times, default=ALWAYS))
         was_passing_beside_it = fault.good_until > held_since and not cause.looks_like(fault)
-        return cause.bad_from < (fault.noticed_at or fault.since) and not was_passing_beside_it
+        return cause.came_before(fault) and not was_passing_beside_it
 
 
 def _is_the_same(cause: Fault, fault: Fault) -> bool:
     """Without a period, it is the same fault only if neither table has been well since."""
     last_well, first_bad = max(cause.good_until, fault.good_until), min(cause.since, fault.since)
     is_together = cause.opening == fault.opening or last_well < first_bad
-    return cause.looks_like(fault) and (fault.period is not None or is_together)
+    is_alike = cause.looks_like(fault) and cause.came_before(fault)
+    return is_alike and (fault.period is not None or is_together)
 
 
 def _shows_alike(cause: Fault, fault: Fault) -> bool:

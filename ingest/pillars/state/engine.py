@@ -80,6 +80,15 @@ class Engine:
         if recording.touched:
             self._settle(recording, began_at)
 
+    def look_from(self, now: datetime) -> None:
+        """Before a forecast, for the views' clock. Under pillars_as_of it is behind the events."""
+        self.blame.logged_until, memory = now, self.memory
+        if now < memory.until:
+            kept = dict(memory.ended_ids), dict(memory.acknowledgements)
+            self.evidence.clock = Clock(now)
+            self._settle_all()
+            memory.ended_ids, memory.acknowledgements = kept
+
     def forecast(
         self, until: datetime = NEVER
     ) -> Iterator[tuple[datetime, set[str], list[Incident]]]:
@@ -87,9 +96,8 @@ class Engine:
 
         Afterwards the engine holds what may never happen, and takes no more events.
         """
-        self.evidence.clock = Clock(
-            self.memory.until, max(self.evidence.clock.ahead, ALWAYS + MOMENT)
-        )
+        clock = self.evidence.clock
+        self.evidence.clock = Clock(clock.until, max(clock.ahead, ALWAYS + MOMENT))
         for asset_id in self.evidence.lineage.assets:
             self._note_deadline(asset_id)
         return self._pass_deadlines(until, is_forecast=True)
@@ -243,7 +251,7 @@ class Engine:
             while coming and coming[0][0] == time:
                 due.add(heappop(coming)[1])
             if is_forecast:
-                self.evidence.clock = Clock(self.memory.until, time)
+                self.evidence.clock = Clock(self.evidence.clock.until, time)
             else:
                 self.memory.until = max(time, self.memory.until)
                 self.evidence.clock = Clock(self.memory.until)

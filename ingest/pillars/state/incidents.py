@@ -278,8 +278,9 @@ class Incidents:
     def broke_at(self, fault: Fault) -> datetime:
         """A period that is missing has been so since it fell due."""
         is_missing = fault.pillar is Pillar.FRESHNESS and fault.symptom == TOO_FEW_ROWS
-        ends = [end for _, end in self._holdings.periods_of(fault)] if is_missing else []
-        return min([fault.since, *ends])
+        wait = timedelta(seconds=fault.check.due_after_seconds if fault.check else 0)
+        periods = self._holdings.periods_of(fault) if is_missing else []
+        return min([fault.since, *(max(end, start + wait) for start, end in periods)])
 
     def _admit(self, incident: Incident, fault: Fault, explained_by: str | None) -> None:
         incident.members[fault.fault_id] = explained_by

@@ -146,6 +146,7 @@ class Check:
     test_name: str = ""
     rule: str | None = None  # equal for checks of the same kind and arguments, on any table
     period: str = "day"
+    due_after_seconds: float = 0  # from a period's start
     pillar: Pillar = Pillar.QUALITY
     severity: str = "error"
     is_disabled: bool = False
@@ -294,6 +295,10 @@ class Fault(Onset):
             not any(finding.in_window for finding in self.findings),
             self.check.name if self.check else "",
         )
+
+    def came_before(self, other: "Fault") -> bool:
+        """Whether its rows can have been bad by the time that the other was found."""
+        return self.bad_from < (other.noticed_at or other.since)
 
     def looks_like(self, other: "Fault") -> bool:
         """Whether two tables, or two checks, show the same fault."""

@@ -36,6 +36,7 @@ from pillars.state.verdicts import CheckRecord
 
 # A node that has gone may come back, as when two jobs run different commits.
 _KEPT_AFTER_REMOVAL = timedelta(days=30)
+_UNREAD = ("empty", "clone", "lost")  # the rebuilds that take no rows from a table's inputs
 
 
 @dataclass
@@ -198,7 +199,7 @@ class Recording:
         record, _ = self._record_of(rebuild.asset_id)
         at = rebuild.rebuilt_at
         is_news = at > record.rebuilt_at
-        self._note_new_rows(rebuild.asset_id, at, at, has_read_inputs=rebuild.reason != "lost")
+        self._note_new_rows(rebuild.asset_id, at, at, has_read_inputs=rebuild.reason not in _UNREAD)
         if rebuild.reason in ("killed", "lost") and is_news:
             record.is_interrupted = True
         # Nobody knows whether it succeeded, so an earlier success no longer speaks for it.

@@ -105,7 +105,7 @@ def test_accepted_dates_cover_how_much_data_there_is_here_and_below(shop):
 
 
 def test_a_missing_day_broke_when_it_fell_due(shop):
-    gaps = shop.test("pillars.gaps", shop.feed, severity="warn")
+    gaps = shop.test("pillars.gaps", shop.feed, severity="warn", due_after="31 hours")
     shop.morning(6, {gaps: counts(6, {2: 0}, window=7)})
-    assert shop.open_incidents()[0]["opened_at"] == day(3)
+    assert shop.open_incidents()[0]["opened_at"] == day(3, 7)
     assert [row["symptom"] for row in shop.query("from pillars_bad_periods")] == ["no_rows"]

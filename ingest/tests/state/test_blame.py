@@ -235,3 +235,13 @@ def test_another_rule_neither_clears_nor_is_accepted_with_a_failing_one(shop):
     shop.morning(3, dict.fromkeys([positive, other], result("warn", failures=3)))
     shop.pillars.accept("fact", reason="refunds")
     assert roots(shop) == ["mart"]
+
+
+def test_a_fault_keeps_its_incident_when_its_input_later_breaks_in_the_same_way(shop):
+    orders = shop.model("orders", checksum={"checksum": "a"})
+    payments = shop.model("payments", orders)
+    of_orders, of_payments = (shop.test(VOLUME, on, severity="warn") for on in (orders, payments))
+    shop.morning(2, {of_orders: counts(2), of_payments: counts(2, {1: 300})})
+    edit(shop, orders)
+    shop.morning(2, {of_orders: counts(2, {1: 300})}, hour=9, only=[orders])
+    assert roots(shop) == ["orders", "payments"]

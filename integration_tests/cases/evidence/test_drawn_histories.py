@@ -41,7 +41,7 @@ class Rule(Enum):
 def claims(asset, row, checks, is_night):
     """Each rule, with the asset or check that it is about, whether it applies, and if it holds."""
     is_certified = row["data_contract_status"] == "certified"
-    is_stopped = bool(DEFAULT_GATE & set(items(row["gate_states"])))
+    stops = DEFAULT_GATE & set(items(row["gate_states"]))
     data_tests = [check for check in asset.checks if check.test != "unit_test"]
     enabled = [check for check in data_tests if is_night or not check.is_nightly]
     passed = [check for check in data_tests if check.passed_on_present_data(NOW)]
@@ -70,8 +70,12 @@ def claims(asset, row, checks, is_night):
         asset.is_unbuilt,
         row["pipeline_health"] in ("failed", "skipped"),
     )
-    yield Rule.GATE_STOPS, asset.id, must_stop, is_stopped
-    yield Rule.NO_FALSE_ALARM, asset.id, not (must_stop or inherits), not is_stopped
+    yield Rule.GATE_STOPS, asset.id, must_stop, bool(stops)
+    # Who still holds bad rows is the simulated warehouse's to say. Here they must have existed.
+    may_be_wrong = any(one.has_had_wrong_rows for one in (asset, *asset.ancestors))
+    excused = {"wrong": may_be_wrong, "interrupted": asset.was_killed}
+    unexcused = [state for state in stops if not excused.get(state)]
+    yield Rule.NO_FALSE_ALARM, asset.id, not (must_stop or inherits), not unexcused
     yield Rule.HEALTHY, asset.id, is_healthy, is_certified
     for check in asset.checks:
         status = checks.get(check.id, {}).get("status")
@@ -136,7 +140,8 @@ class Trial:
 
     def accept(self, checks):
         pillars = Project(self.project.folder, profiles_dir=self.project.folder)
-        for check in [check for dag in self.history.dags for check in dag.accept(MIDDLE)]:
+        # From downstream up, since an acceptance covers the same failure below it.
+        for check in [one for dag in self.history.dags for one in dag.accept(MIDDLE)[::-1]]:
             pillars.accept(check.asset.id, check=checks[check.id]["check_id"], reason="expected")
 
 

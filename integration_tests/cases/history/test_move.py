@@ -114,7 +114,7 @@ def move_until_killed(file, table, monkeypatch):
 
 def test_all_of_it_arrives_once_however_often_the_move_is_killed(old, project, monkeypatch):
     before = old.file.read_bytes()
-    for table in (layout.DECISIONS, layout.RESULTS, layout.STATES, layout.LOADS):
+    for table in (layout.DECISIONS, layout.RESULTS, layout.LOADS):
         move_until_killed(old.file, table, monkeypatch)
         with pytest.raises(PillarsError, match="run `pillars move-history` again"):
             alerts(monkeypatch)

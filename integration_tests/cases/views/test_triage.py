@@ -88,9 +88,11 @@ def stages(new_project):
         {"event_date": "date", "loaded_at": "timestamp", "size": "bigint"},
         [(LOADED.date() - timedelta(days=late), LOADED, size) for late, size in LATENESS.items()],
     )
+    project.write("models/mends.sql", "select no_such_column")
     build(project, NOW, missing_days=[date(2024, 3, 6)])
     first_gaps = project.view("pillars_gaps")
     project.write("models/breaks.sql", "select id, no_such_column from {{ ref('well') }}")
+    project.write("models/mends.sql", "select 1 as id")
     build(project, LATER, missing_days=[])
     return project, first_gaps
 

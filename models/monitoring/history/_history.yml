@@ -86,6 +86,7 @@ models:
                 other_input_ids: text  # of a test: what else it reads, such as `relationships` does
                 rule: text  # of a test: equal for the same kind and arguments, on any table
                 period: text  # of a check, or of a microbatch model's batches
+                due_after_seconds: double  # of a check
                 intended: text
               indexes: [[node_id]]
 

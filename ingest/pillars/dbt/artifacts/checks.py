@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -19,6 +20,8 @@ from pillars.dbt.artifacts.values import (
     word,
 )
 from pillars.dbt.package import call_macro
+from pillars.errors import PillarsError
+from pillars.text.durations import seconds_in
 
 PILLARS = ("pipeline", "quality", "freshness")
 _OTHERS_FRESHNESS_TESTS = {
@@ -72,6 +75,7 @@ def describe_check(
         or text(node.get("column_name")),
         "test_name": test_name,
         "rule": rule,
+        "due_after_seconds": _seconds(mapping(generic.get("kwargs")).get("due_after")),
         "period": word(mapping(generic.get("kwargs")).get("period")) or None,
         "pillar": pillar_of(test_name),
         "severity": "warn"
@@ -102,6 +106,13 @@ def _rule(test_name: str, node: dict[str, Any], generic: dict[str, Any]) -> str:
     arguments = mapping(generic.get("kwargs")) | {"model": None}
     where = mapping(node.get("config")).get("where")
     return digest(json.dumps([test_name, arguments, where], sort_keys=True, default=str))
+
+
+def _seconds(duration: object) -> float | None:
+    """The check itself says what is wrong with an argument."""
+    with suppress(PillarsError):
+        return seconds_in(duration) if duration else None
+    return None
 
 
 def _is_named(name: str, test_name: str, generic: dict[str, Any]) -> bool:

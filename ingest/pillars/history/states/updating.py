@@ -100,7 +100,7 @@ class State:
     def engine(self) -> Engine:
         """As the stored state has it, with its clock moved on to the views'."""
         engine = self._work_out().engine
-        engine.blame.logged_until = self.clock
+        engine.look_from(self.clock)
         for _ in engine.forecast(self.clock - MOMENT):
             pass
         return engine

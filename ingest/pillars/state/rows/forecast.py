@@ -24,7 +24,7 @@ class StateRows:
 
 def state_rows(engine: Engine, now: datetime) -> StateRows:
     """`now` is the views' clock, until which the run log has been read. It uses up the engine."""
-    engine.blame.logged_until = now
+    engine.look_from(now)
     bad_periods, forecast = list(bad_period_rows(engine)), _Forecast(engine)
     forecast.add_all(ALWAYS)
     # In between, a deadline adds only the rows that it changes most.
