@@ -98,8 +98,11 @@ class _Cursor:
         return self._rows[:size]
 
     def _answer(self, sql):
-        if "`system`.`information_schema`.`tables`" in sql:
+        asked = re.match(r"(?s)SELECT.*`information_schema`\.`(\w+)`", sql)
+        if asked and asked[1] == "tables":
             return self._tables(re.search(r"table_schema = '(\w+)'", sql)[1])
+        if asked and asked[1] == "row_filters":
+            return [("filter_name", "string")], []
         for statement in _for_spark(sql):
             answer = self._run(statement)
         return answer

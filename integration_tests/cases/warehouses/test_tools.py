@@ -1,4 +1,4 @@
-"""`suggest`, `diff`, `prune` and the self-test of history, each in a project of its own."""
+"""The commands that are tested in a project of their own."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from harness import small_shop
+from harness import receivers, small_shop
 from harness.artifacts import Artifacts
 from harness.small_shop import FACT, day, orders
 
@@ -85,3 +85,24 @@ def test_ingests_at_once_store_each_run_once_and_prune_says_what_it_can(new_proj
     )
     status = project.pillars("status", "orders", "--format", "json")
     assert f'"last_run_at": "{day(-1):%Y-%m-%d}' in status.output, status.output
+
+
+@pytest.mark.only(*WAREHOUSES)
+def test_a_history_file_is_moved_in_and_then_gated_watched_and_decided_on(new_project, tmp_path):
+    project = new_project()
+    runs = Artifacts(project.folder / "runs")
+    unique = runs.test("unique", runs.model("orders"), column_name="id")
+    file = ("--history-file", tmp_path / "history.duckdb")
+    assert project.pillars("ingest", runs.build(day(-1), {unique: "fail"}), *file).code == 0
+    assert (moved := project.pillars("move-history", *file)).code == 0, moved.output
+    assert project.pillars("gate", "orders").code == 1
+
+    project.write("pillars.yml", {"routes": [{"webhook_env": "HOOK"}]})
+    with receivers.webhook() as server:
+        hook = {"HOOK": f"http://{server.address}"}
+        first, second = (project.pillars("alert", "--recheck", "4h", env=hook) for _ in range(2))
+    assert [alert["event"] for alert in server.received] == ["opened"], first.output
+    assert "History is not read again" in second.stdout
+    for decision in (["ack", "orders"], ["accept", "orders", "--reason", "known"]):
+        assert (done := project.pillars(*decision)).code == 0, done.output
+    assert (gate := project.pillars("gate", "orders")).code == 0, gate.output
