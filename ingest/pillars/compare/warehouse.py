@@ -114,8 +114,7 @@ class Warehouse:
 
     def rows_of(self, relation: str) -> Rows:
         """Of a table, or of a query in parentheses."""
-        is_query = relation.startswith("(")
-        columns = (self._writer.columns_of if is_query else self._writer.columns_in)(relation)
+        columns = self._writer.columns_in(relation)
         return Rows(relation, tuple(self._column(name, type) for name, type in columns))
 
     def literal(self, value: object) -> str:

@@ -71,6 +71,7 @@ class Writer:
     # is refused as too complex. These make a table of it, and take field {0} from 0, or {1} from 1.
     unpacked: str
     field: str
+    listed_name = "lower({0})"  # a name in information_schema, as it is compared
     # The `Commented` of a schema. {database} and {schema} are what follows `in`: see `_spellings`.
     comments_query: str
     # Whether a comment moves the time that dbt reads for a source with no `loaded_at_field`.
@@ -104,12 +105,8 @@ class Writer:
         return [(column[0], self._type_name(column)) for column in self._ask(sql)[0]]
 
     def columns_in(self, relation: str) -> list[tuple[str, str]]:
-        """A table's or view's column names, each with its type in full."""
-        return self.describe(f"select * from {relation} where false limit 0")
-
-    def columns_of(self, query: str) -> list[tuple[str, str]]:
-        """The same of a query in parentheses."""
-        return self.describe(f"select * from {query} as described where false limit 0")
+        """The column names of a table, or of a query in parentheses, each with its type in full."""
+        return self.describe(f"select * from {relation} as described where false limit 0")
 
     def text_form(self, column_type: str) -> str | None:
         """What readies a value {0} of this type for a cast to text, or None if nothing can."""
@@ -221,7 +218,7 @@ class Writer:
 
     def _is_named(self, column: str, *names: str) -> str:
         """A condition on a column of information_schema, which ignores letter case."""
-        return f"lower({column}) in {self._spellings(*names)}"
+        return f"{self.listed_name.format(column)} in {self._spellings(*names)}"
 
     def _spellings(self, *names: str) -> str:
         return f"({', '.join(self.literal(name.lower()) for name in names)})"

@@ -35,9 +35,6 @@ class DuckDBWriter(TransactionalWriter):
             (name, kind) for name, kind, *_ in self.run(f"describe select * from {relation}")[1]
         ]
 
-    def columns_of(self, query: str) -> list[tuple[str, str]]:
-        return self.columns_in(query)
-
     def append(self, relation: str, columns: Mapping[str, str], rows: Rows) -> None:
         if len(rows) <= _FEW_ROWS or not self._reads_local_files():
             super().append(relation, columns, rows)

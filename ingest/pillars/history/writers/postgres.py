@@ -66,16 +66,15 @@ class PostgresWriter(TransactionalWriter):
         )[1]
 
     def columns_in(self, relation: str) -> list[tuple[str, str]]:
+        if relation.startswith("("):
+            columns = self._ask(f"select * from {relation} as described limit 0")[0]
+            types = self.run(f"select format_type(unnest(array{[c[1] for c in columns]}), null)")[1]
+            return [(column[0], kind) for column, (kind,) in zip(columns, types, strict=True)]
         return self.run(
             "select attname, format_type(atttypid, atttypmod) from pg_attribute"
             f" where attrelid = cast({self.literal(relation)} as regclass)"
             " and attnum > 0 and not attisdropped order by attnum"
         )[1]
-
-    def columns_of(self, query: str) -> list[tuple[str, str]]:
-        columns = self._ask(f"select * from {query} as described limit 0")[0]
-        types = self.run(f"select format_type(unnest(array{[c[1] for c in columns]}), null)")[1]
-        return [(column[0], kind) for column, (kind,) in zip(columns, types, strict=True)]
 
     def all_tables(self, location: Location) -> list[str]:
         rows = self.run(

@@ -14,6 +14,7 @@ class SnowflakeWriter(Writer):
     hash = "hash({0})"
     zoned_type = "timestamp_l?tz"
     in_utc = "cast(convert_timezone('UTC', {0}) as timestamp_ntz)"
+    listed_name = "{0}"  # under `lower`, Snowflake would read all metadata, or give up
     comments_query = """
         select table_catalog, table_schema, table_name,
             case when is_dynamic = 'YES' then 'dynamic table'
@@ -40,10 +41,6 @@ class SnowflakeWriter(Writer):
         if name == "FIXED":
             return f"decimal({column.precision},{column.scale})" if column.scale else "integer"
         return str({"REAL": "double", "TEXT": "varchar"}.get(name, name.lower()))
-
-    def _is_named(self, column: str, *names: str) -> str:
-        """Under `lower`, Snowflake would read all of the database's metadata, or give up."""
-        return f"{column} in {self._spellings(*names)}"
 
     def _spellings(self, *names: str) -> str:
         """A name stands for its capitals, unless the project quotes it."""

@@ -24,6 +24,7 @@ class TrinoWriter(Writer):
     hashed = "cast({0} as varchar)"
     sum_of_hashes = "sum(cast({0} as decimal(38, 0)))"
     in_utc = "cast({0} at time zone 'UTC' as timestamp(6))"
+    listed_name = "{0}"  # under `lower`, Trino would list every schema of the catalog
     comments_query = """
         select tables.table_catalog, tables.table_schema, tables.table_name,
             if(tables.table_type = 'VIEW', 'view', 'table') as kind, comments.comment
@@ -44,15 +45,8 @@ class TrinoWriter(Writer):
                 time.sleep(random.uniform(0.1, 0.5 * attempt))
         return super().run(sql)
 
-    def columns_in(self, relation: str) -> list[tuple[str, str]]:
-        return [(name, kind) for name, kind, *_ in self.run(f"describe {relation}")[1]]
-
     def _catalog(self, location: Location) -> str:
         return f"{self.quoted(location.database)}."
-
-    def _is_named(self, column: str, *names: str) -> str:
-        """Names are in lower case. Under `lower`, Trino would list every schema of the catalog."""
-        return f"{column} in {self._spellings(*names)}"
 
 
 def unfit_catalog(results: Rows) -> str | None:
