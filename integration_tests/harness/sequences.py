@@ -4,8 +4,8 @@ from collections import Counter
 from datetime import timedelta
 
 from harness.warehouse import Warehouse
+from pillars.history.states import records
 from pillars.history.states.checkpoints import decode_memory, encode_memory
-from pillars.state import events
 from pillars.state.coverage import covered_by
 from pillars.state.engine import Engine
 from pillars.state.memory import Memory
@@ -23,7 +23,7 @@ class Pillars:
         self.engine, self.events, self.names = Engine(Memory(), SETTINGS), [], []
 
     def take(self, fact):
-        read = {"manifest": events.definitions_from, "run": events.run_from}
+        read = {"manifest": records.definitions_from, "run": records.run_from}
         self.events.append(lambda: read[fact[0]](*fact[1:]))
         self.engine.take(self.events[-1]())
 
@@ -33,11 +33,11 @@ class Pillars:
         rows = [
             {"decision_id": str(at), "kind": "accept", "decided_at": at, "asset_id": one.asset_id}
             | {"check_id": one.check and one.check.check_id, "status": one.status}
-            | {"failures": one.failures, "bad_findings": events.as_stored_findings(one.findings)}
+            | {"failures": one.failures, "bad_findings": records.as_stored_findings(one.findings)}
             for one in covered_by(self.engine, named, [asset_id])
         ]
         if rows:
-            self.events.append(lambda: events.decision_from(at, rows))
+            self.events.append(lambda: records.decision_from(at, rows))
             self.engine.take(self.events[-1]())
         return bool(rows)
 

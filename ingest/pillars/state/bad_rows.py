@@ -14,6 +14,7 @@ from pillars.state.checks import CheckState
 from pillars.state.evidence import Evidence
 from pillars.state.model import (
     ALWAYS,
+    MOMENT,
     NEVER,
     SHAPE,
     Asset,
@@ -59,13 +60,8 @@ class Holdings:
     def holds_any(self, asset_id: str) -> bool:
         return any(not is_known_dirt(rows.fault) for rows in self.held_by(asset_id))
 
-    def periods_of(self, fault: Fault) -> list[tuple[datetime, datetime]]:
-        subject = fault.check or self._evidence.lineage.assets[fault.asset_id]
-        starts = sorted({finding.period for finding in fault.findings if finding.period})
-        return [(start, self._evidence.settings.end_of(start, subject.period)) for start in starts]
-
     def overlaps(self, fault: Fault, rows: BadRows) -> bool:
-        own = self.periods_of(fault) if rows.periods else ()
+        own = self._evidence.periods_of(fault) if rows.periods else ()
         return any(
             start < until and since < end for start, end in own for since, until in rows.periods
         )
@@ -91,11 +87,11 @@ class Holdings:
     def add(self, fault: Fault, is_own_doing: bool) -> None:
         """Follow a fault's rows, unless they are followed already as an input's."""
         if rows := self._all.get(fault.fault_id):
-            rows.fault, rows.periods = fault, self.periods_of(fault)
+            rows.fault, rows.periods = fault, self._evidence.periods_of(fault)
         elif is_own_doing or not any(
             self._stands_for(r, fault) for r in self.held_by(fault.asset_id)
         ):
-            rows = self._all[fault.fault_id] = BadRows(fault, self.periods_of(fault))
+            rows = self._all[fault.fault_id] = BadRows(fault, self._evidence.periods_of(fault))
             self._carry(rows)
 
     def mend(self, fault_id: str, mended_at: datetime | None, incident_id: str) -> None:
@@ -161,7 +157,7 @@ class Holdings:
         # Until when a build that read each asset took bad rows from it.
         bad_until = {} if is_known_dirt(fault) else {fault.asset_id: rows.mended_at}
         below = lineage.downstream(fault.asset_id) if fault.asset_id in lineage.assets else []
-        if strays := rows.taken_at.keys() - {*below}:  # they no longer read it
+        if strays := rows.taken_at.keys() - {*below}:
             below = lineage.in_order({*below, *strays, *lineage.below(strays)})
         holders = self.holders[fault.fault_id] = []
         for asset_id in below:
@@ -172,9 +168,9 @@ class Holdings:
             is_seen = is_alike or any(self.overlaps(one, rows) for one in own)
             if is_seen and asset_id not in rows.seen_in:
                 rows.seen_in.append(asset_id)
-            inputs = max(
-                (bad_until.get(key, ALWAYS) for key in lineage.parents[asset_id]), default=ALWAYS
-            )
+            known = [bad_until[key] for key in lineage.parents[asset_id] if key in bad_until]
+            # Any later build of a table that no longer reads them is from good inputs.
+            inputs = max(known, default=rows.taken_at.get(asset_id, ALWAYS) + MOMENT)
             until = self._bad_until(rows, lineage.assets[asset_id], inputs)
             if is_alike:  # its own check says so, whatever the times do
                 until = NEVER

@@ -146,7 +146,7 @@ class Blame:
         def explains(stop: Fault) -> bool:
             if fault.kind is FaultKind.AGE:
                 return stop.since - fault.since < _RECENT
-            if periods := self._holdings.periods_of(fault):
+            if periods := self._evidence.periods_of(fault):
                 is_cut_short = self._last_rows_at(stop) < periods[0][1]
                 return is_cut_short and abs(stop.since - fault.since) <= _RECENT
             # Rows that do not come break no rule, but a count of the whole table may show them.

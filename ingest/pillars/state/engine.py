@@ -13,6 +13,7 @@ from pillars.state.bad_rows import Holdings, spoils_rows
 from pillars.state.blame import Blame
 from pillars.state.builds import BuildRecord, Oddity
 from pillars.state.crashes import end_crashes, note_crash
+from pillars.state.definitions import renames_in
 from pillars.state.events import Build, DbtRun, Decision, Definitions, Event, LoggedRun, Naming
 from pillars.state.evidence import Evidence
 from pillars.state.expected import Expected
@@ -30,7 +31,7 @@ from pillars.state.model import (
     Incident,
     Resolution,
 )
-from pillars.state.recording import Recording, renames_in
+from pillars.state.recording import Recording
 from pillars.state.settings import Settings
 
 Ended = dict[str, tuple[Fault, Ending]]  # by fault id
@@ -46,10 +47,9 @@ class Engine:
         """An event that is older than the last one counts as if it had come just now."""
         now = max(event.at, self.memory.until)
         began_at = event.started_at if isinstance(event, DbtRun) else now
-        # A run may end after a deadline that it met.
-        for _ in self._pass_deadlines(
-            min(began_at, now) - MOMENT * (not isinstance(event, Naming))
-        ):
+        # A run may end after a deadline that it met. An incident is named as soon as it opens.
+        until = now if isinstance(event, Naming) else min(began_at, now) - MOMENT
+        for _ in self._pass_deadlines(until):
             pass
         if isinstance(event, Naming):
             self.incidents.name(event)

@@ -1,14 +1,24 @@
 """All that is known of each asset, and the faults that follow from that alone."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pillars.state.acceptances import covers_run
 from pillars.state.builds import BuildRecord
 from pillars.state.checks import CheckState
 from pillars.state.lineage import SOURCE_FRESHNESS, Lineage
 from pillars.state.memory import Memory
-from pillars.state.model import Acceptance, Asset, Cause, Check, Clock, Fault, Pillar, Status
+from pillars.state.model import (
+    TOO_FEW_ROWS,
+    Acceptance,
+    Asset,
+    Cause,
+    Check,
+    Clock,
+    Fault,
+    Pillar,
+    Status,
+)
 from pillars.state.settings import Settings
 from pillars.state.verdicts import CheckRecord
 
@@ -80,6 +90,19 @@ class Evidence:
             if verdict := state.record.verdict:
                 coming += (at for at in state.deadlines if clock.is_before(at, verdict.began_at))
         return min(coming, default=None)
+
+    def periods_of(self, fault: Fault) -> list[tuple[datetime, datetime]]:
+        """The start and the end of each period that it is about."""
+        unit = (fault.check or self.lineage.assets[fault.asset_id]).period
+        starts = sorted({finding.period for finding in fault.findings if finding.period})
+        return [(start, self.settings.end_of(start, unit)) for start in starts]
+
+    def broke_at(self, fault: Fault) -> datetime:
+        """A period that is missing has been so since it fell due."""
+        is_missing = fault.pillar is Pillar.FRESHNESS and fault.symptom == TOO_FEW_ROWS
+        wait = timedelta(seconds=fault.check.due_after_seconds if fault.check else 0)
+        periods = self.periods_of(fault) if is_missing else []
+        return min([fault.since, *(max(end, start + wait) for start, end in periods)])
 
     def is_fresh(self, asset_id: str) -> bool:
         """Whether its own checks show that new rows reach it."""

@@ -4,22 +4,20 @@ A fault stays in its incident until it ends. When another incident comes to expl
 incident's causes, the two are merged.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from hashlib import md5
 
-from pillars.state import wording
+from pillars.state import roots, wording
 from pillars.state.bad_rows import Holdings
 from pillars.state.blame import Blame
 from pillars.state.events import Decision, Naming
 from pillars.state.evidence import Evidence
 from pillars.state.model import (
-    TOO_FEW_ROWS,
     Ending,
     Fault,
     FaultKind,
     Incident,
-    Pillar,
     Resolution,
     Root,
     Status,
@@ -66,12 +64,9 @@ class Incidents:
     def behind(self, fault: Fault) -> Incident | None:
         """The incident of a fault, or of its rows once it has been mended."""
         rows = self._memory.bad_rows.get(fault.fault_id)
-        is_mended = rows is not None and rows.is_mended
-        return (
-            self.open.get(rows.incident_id)
-            if rows and is_mended
-            else self._homes.get(fault.fault_id)
-        )
+        if rows and rows.is_mended:
+            return self.open.get(rows.incident_id)
+        return self._homes.get(fault.fault_id)
 
     def faults_in(self, incident: Incident) -> list[Fault]:
         """From upstream to downstream, and each table's most pressing first."""
@@ -84,11 +79,8 @@ class Incidents:
         return incident is not None and incident.incident_id in self._memory.acknowledgements
 
     def owner_of(self, incident: Incident) -> str | None:
-        """Where the root has no owner, the first of the assets that it affects has to act."""
-        assets = self._evidence.lineage.assets
-        affected = (assets[self._placed[key].asset_id] for key in incident.members)
-        owners = filter(None, (asset.owner_for(Pillar.PIPELINE) for asset in affected))
-        return self._own_owner(incident.root) or min(owners, default=None)
+        affected = (self._placed[key].asset_id for key in incident.members)
+        return roots.owner_of(self._evidence, incident.root, affected)
 
     def closes_at(self, incident: Incident) -> datetime | None:
         """Of one that waits to see whether its check fails again."""
@@ -179,23 +171,11 @@ class Incidents:
         incident.ended_at = max(incident.ended_at, ending.at)
         if not fault:
             return
-        is_root = fault.asset_id == incident.root.asset_id
-        resolution = ending.resolution
-        if fault_id in self._causes and fault.check and resolution is Resolution.FIXED:
+        if fault_id in self._causes and fault.check and ending.resolution is Resolution.FIXED:
             self._memory.recoveries[fault.subject] = ending.at, incident.incident_id
         self._causes.discard(fault_id)
-        # What mends the code also mends the periods that have left the chart in the meantime.
-        if incident.change and fault.period and fault.asset_id == incident.origin.asset_id:
-            built_at = self._evidence.builds(fault.asset_id).repaired_at
-            if built_at == self._now and incident.resolution is Resolution.UNREPAIRED:
-                incident.resolution, incident.unrepaired = Resolution.FIXED, []
-            if built_at == self._now and resolution is Resolution.UNREPAIRED:
-                return
-        # That a table downstream was removed says nothing of the cause.
-        if resolution is not Resolution.REMOVED or is_root:
-            incident.resolution = min(incident.resolution, resolution, key=list(Resolution).index)
-        if fault.period and resolution is Resolution.UNREPAIRED:
-            incident.unrepaired = sorted({*incident.unrepaired, fault.period})
+        is_repaired = self._evidence.builds(fault.asset_id).repaired_at == self._now
+        _note_resolution(incident, fault, ending.resolution, is_repaired)
 
     def _take_up(self, fault: Fault) -> bool:
         """Note a member's new form. Returns whether it has left, to be placed again."""
@@ -235,14 +215,10 @@ class Incidents:
 
     def _join_or_open(self, fault: Fault, has_moved: bool) -> None:
         for other in self._faults[fault.asset_id]:
-            if incident := self._homes.get(other.fault_id):
-                is_explained = incident.members[other.fault_id] not in (
-                    None,
-                    incident.root.asset_id,
-                )
-                if self._blame.is_companion(fault, other, is_explained):
-                    self._admit(incident, fault, None)
-                    return
+            incident = self._homes.get(other.fault_id)
+            if incident and self._blame.is_companion(fault, other, incident.is_explained(other)):
+                self._admit(incident, fault, None)
+                return
         recovered_at, last_id = self._memory.recoveries.get(fault.subject, (None, ""))
         is_flapping = recovered_at is not None and fault.since <= recovered_at + FLAPS_WITHIN
         if is_flapping and last_id in self.open:
@@ -252,35 +228,28 @@ class Incidents:
         self.of(fault).is_flapping |= is_flapping
 
     def _open(self, fault: Fault, has_moved: bool) -> None:
-        # The cause of a skip may have recovered, or be ephemeral, and is the root all the same.
-        root = self._root(*(fault.cause or (fault.asset_id, fault.pillar))[:2])
-        opening, change = fault.opening, self._blame.change_behind(fault)
-        # So is an input whose code changed, for all that goes wrong below it.
-        is_blameless = fault.kind is FaultKind.ROWS and not self._blame.is_own_doing(fault)
-        if change and is_blameless and change.asset_id != fault.asset_id:
-            root, opening = self._root(change.asset_id, fault.pillar), str(change.made_at)
+        change = self._blame.change_behind(fault)
+        blamed = change if change and not self._blame.is_own_doing(fault) else None
+        root, opening = roots.first_root(self._evidence, fault, blamed)
         key = self._id_for(root, opening, fault)
         while key in self._memory.ended_ids.get(root.asset_id, ()):
             key, has_moved = incident_id(root.pillar, root.asset_id, key, ""), True
         if key not in self.open:
-            opened_at = self._now if has_moved else self.broke_at(fault)
+            opened_at = self._now if has_moved else self._opened_at(fault)
             incident = self.open[key] = Incident(key, root, root, opened_at)
             incident.change = wording.code_changed(change, fault.asset_id) if change else None
             incident.state, incident.detail = fault.state, fault.detail
             incident.check_label = fault.check.label if fault.check else None
             self.namings.append((self._now, incident, fault.subject))
-        blamed = root.asset_id if root.asset_id != fault.asset_id else None
-        self._admit(self.open[key], fault, blamed)
+        self._admit(
+            self.open[key], fault, None if root.asset_id == fault.asset_id else root.asset_id
+        )
 
     def _id_for(self, root: Root, opening: str, fault: Fault) -> str:
         return incident_id(root.pillar, root.asset_id, opening, self._evidence.settings.environment)
 
-    def broke_at(self, fault: Fault) -> datetime:
-        """A period that is missing has been so since it fell due."""
-        is_missing = fault.pillar is Pillar.FRESHNESS and fault.symptom == TOO_FEW_ROWS
-        wait = timedelta(seconds=fault.check.due_after_seconds if fault.check else 0)
-        periods = self._holdings.periods_of(fault) if is_missing else []
-        return min([fault.since, *(max(end, start + wait) for start, end in periods)])
+    def _opened_at(self, fault: Fault) -> datetime:
+        return self._evidence.broke_at(fault)
 
     def _admit(self, incident: Incident, fault: Fault, explained_by: str | None) -> None:
         incident.members[fault.fault_id] = explained_by
@@ -337,36 +306,27 @@ class Incidents:
         self._causes = (self._causes - incident.members.keys()) | causes
         own = [fault for fault in faults if incident.is_root_fault(fault)]
         if not own:
-            self._move_root(incident, [fault for fault in faults if fault.fault_id in causes])
+            roots.move_root(
+                self._evidence, incident, [fault for fault in faults if fault.fault_id in causes]
+            )
         if incident.root == incident.origin:
             severe = (fault.state for fault in own if fault.state in ("failed", "stale"))
             incident.state = next(severe, incident.state)
         look_for_news(incident, faults, causes)
 
-    def _move_root(self, incident: Incident, causes: Sequence[Fault]) -> None:
-        """To what is furthest upstream of the rest. A skipped table has nothing to mend."""
-        before, said = incident.root, self._memory.acknowledgements
-        for fault in causes:
-            if not fault.cause and incident.members[fault.fault_id] != before.asset_id:
-                incident.root, incident.news = self._root(fault.asset_id, fault.pillar), None
-                owner = self._own_owner(incident.root)
-                # Where some tables have an owner or someone was on it, one without is news too.
-                assets = self._evidence.lineage.assets.values()
-                is_orphaned = (
-                    not owner
-                    and fault.asset_id != before.asset_id
-                    and (incident.incident_id in said or any(asset.owner for asset in assets))
-                )
-                if owner != self._own_owner(before) or is_orphaned:
-                    incident.revision += 1
-                    said.pop(incident.incident_id, None)
-                return
 
-    def _own_owner(self, root: Root) -> str | None:
-        asset = self._evidence.lineage.assets.get(root.asset_id)
-        return asset.owner_for(root.pillar) if asset else None
-
-    def _root(self, asset_id: str, pillar: Pillar) -> Root:
-        if asset := self._evidence.lineage.assets.get(asset_id):
-            return Root(asset_id, asset.name, asset.resource_type, pillar)
-        return Root(asset_id, asset_id.split(".", 2)[-1], "removed", pillar)
+def _note_resolution(
+    incident: Incident, fault: Fault, resolution: Resolution, is_repaired: bool
+) -> None:
+    """An incident ends as its least repaired fault did. `is_repaired` is of the fault's table."""
+    # What mends the code also mends the periods that have left the chart in the meantime.
+    if is_repaired and incident.change and fault.asset_id == incident.origin.asset_id:
+        if incident.resolution is Resolution.UNREPAIRED:
+            incident.resolution, incident.unrepaired = Resolution.FIXED, []
+        if resolution is Resolution.UNREPAIRED:
+            return
+    # That a table downstream was removed says nothing of the cause.
+    if resolution is not Resolution.REMOVED or fault.asset_id == incident.root.asset_id:
+        incident.resolution = min(incident.resolution, resolution, key=list(Resolution).index)
+    if fault.period and resolution is Resolution.UNREPAIRED:
+        incident.unrepaired = sorted({*incident.unrepaired, fault.period})

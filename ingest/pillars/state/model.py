@@ -366,6 +366,10 @@ class Incident:
     def title(self) -> str:
         return f"{self.root.pillar} incident in {self.root.name}"
 
+    def is_explained(self, fault: Fault) -> bool:
+        """Whether another fault is to blame for this one, or was."""
+        return self.members[fault.fault_id] not in (None, self.root.asset_id)
+
     def is_root_fault(self, fault: Fault) -> bool:
         return (fault.asset_id, fault.pillar) == (self.root.asset_id, self.root.pillar)
 

@@ -50,7 +50,7 @@ def _is_news(incident: Incident, key: str, measure: _Measure) -> bool:
         known.startswith(f"{fault.asset_id}|{_check_of(fault)}|") for known in incident.sizes
     )
     is_part_of_known = key.replace(f"|{measure.partition}|", "||") in incident.sizes
-    is_blamed = incident.members[fault.fault_id] in (None, incident.root.asset_id)
+    is_blamed = not incident.is_explained(fault)
     return has_looked_before and is_blamed and not (measure.partition and is_part_of_known)
 
 

@@ -1,9 +1,10 @@
 """Writes each kind of event into memory, and notes what it may have ended."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import datetime
 
+from pillars.state import definitions
 from pillars.state.acceptances import covers_finding, outlasts_a_pass, outlasts_a_success
 from pillars.state.builds import BuildRecord, Oddity
 from pillars.state.changes import note_own_change, take_in_changes
@@ -16,10 +17,8 @@ from pillars.state.events import (
     LoggedRun,
     Rebuild,
     Verdict,
-    check_from,
 )
 from pillars.state.evidence import Evidence
-from pillars.state.lineage import SOURCE_FRESHNESS
 from pillars.state.model import (
     ALWAYS,
     Acceptance,
@@ -34,8 +33,6 @@ from pillars.state.model import (
 from pillars.state.run_log import Pipeline
 from pillars.state.verdicts import CheckRecord
 
-# A node that has gone may come back, as when two jobs run different commits.
-_KEPT_AFTER_REMOVAL = timedelta(days=30)
 _UNREAD = ("empty", "clone", "lost")  # the rebuilds that take no rows from a table's inputs
 
 
@@ -61,45 +58,13 @@ class Recording:
         return self.endings.get(fault.fault_id) or self.endings.get(subject, self.ending)
 
     def define(self, event: Definitions) -> None:
-        memory = self.evidence.memory
-        memory.defined_at = max(memory.defined_at, event.at)
-        assets = {key: one for key, one in memory.assets.items() if not one.is_provisional}
-        checks = {key: one for key, one in memory.checks.items() if not one.is_provisional}
-        is_as_before = (len(assets), len(checks)) == (len(memory.assets), len(memory.checks))
-        if is_as_before and not (event.assets or event.checks or event.removed_ids):
-            return
-        # What no job has been seen to enable is not part of the project.
-        known = {*assets, *(check.check_id for check in checks.values())}
-        assets |= {a.node_id: a for a in event.assets if not a.is_disabled or a.node_id in known}
-        checks |= {c.node_id: c for c in event.checks if not c.is_disabled or c.check_id in known}
-        for node_id in event.removed_ids:
-            assets.pop(node_id, None)
-            if node_id in checks:
-                checks[node_id] = replace(checks[node_id], is_removed=True)
-        in_use = [check for check in checks.values() if not check.is_removed]
-        watched = {key for check in in_use for key in check.parent_ids}
-        watched |= {key for key, asset in assets.items() if asset.resource_type != "source"}
-        successors = {check.check_id for check in in_use}
-        # A job from an older checkout lacks a new test. So a removed test's failure stands until
-        # its table is built or tested, if it ever will be.
-        memory.assets, memory.checks = (
-            assets,
-            {
-                key: check
-                for key, check in checks.items()
-                if not check.is_removed
-                or (
-                    memory.verdicts.get(check.check_id, CheckRecord()).is_failing
-                    and check.check_id not in successors
-                    and not (watched & assets.keys()).isdisjoint(check.parent_ids)
-                )
-            },
-        )
-        self._reread_lineage()
-        self._forget_the_long_gone(event.at)
+        if definitions.take(self.evidence.memory, event):
+            self._reread_lineage()
+            definitions.forget_the_long_gone(self.evidence, event.at)
 
     def run(self, event: DbtRun) -> None:
-        self._describe_strangers(event)
+        if definitions.add_strangers(self.evidence, event):
+            self._reread_lineage()
         place = self.evidence.lineage.place
         for rebuild in event.rebuilds:
             self._take_rebuild(rebuild)
@@ -107,7 +72,8 @@ class Recording:
             self._take_build(build, event)
         for verdict in event.verdicts:
             self._take_verdict(verdict, event.at)
-        self._drop_removed_checks(event)
+        if definitions.drop_removed_checks(self.evidence.memory, event):
+            self._reread_lineage()
 
     def log(self, event: LoggedRun) -> None:
         memory = self.evidence.memory
@@ -142,48 +108,6 @@ class Recording:
         self.touched.update(self.evidence.lineage.assets)
         self.evidence.reread_lineage()
         self.touched.update(self.evidence.lineage.assets)
-
-    def _forget_the_long_gone(self, now: datetime) -> None:
-        memory, lineage = self.evidence.memory, self.evidence.lineage
-        for key in memory.verdicts.keys() - lineage.checks.keys():
-            if now - memory.verdicts[key].last_at > _KEPT_AFTER_REMOVAL:
-                del memory.verdicts[key]
-        for key in memory.builds.keys() - lineage.assets.keys():
-            last = memory.builds[key].last
-            if not last or now - last.run_at > _KEPT_AFTER_REMOVAL:
-                del memory.builds[key]
-                memory.acceptances.pop(key, None)
-
-    def _drop_removed_checks(self, event: DbtRun) -> None:
-        checks = self.evidence.memory.checks
-        if removed := [check for check in checks.values() if check.is_removed]:
-            results = (*event.builds, *event.verdicts)
-            seen = {one.asset_id for one in results if one.outcome is not Status.SKIPPED}
-            gone = [check for check in removed if not seen.isdisjoint(check.parent_ids)]
-            for check in gone:
-                del checks[check.node_id]
-            if gone:
-                self._reread_lineage()
-
-    def _describe_strangers(self, event: DbtRun) -> None:
-        """Results may come without their manifest. A later manifest has the last word."""
-        memory, lineage = self.evidence.memory, self.evidence.lineage
-        if event.started_at < memory.defined_at:
-            return
-        known = len(memory.assets) + len(memory.checks)
-        for row in event.result_rows:
-            node_id, asset_id = row["node_id"], row.get("asset_id")
-            if node_id == asset_id:
-                if node_id not in memory.assets:
-                    name, kind = node_id.split(".", 2)[-1], row["resource_type"]
-                    memory.assets[node_id] = Asset(node_id, kind, name, is_provisional=True)
-            elif asset_id and row["check_id"] not in lineage.checks:
-                credited = "\n".join(filter(None, [asset_id, row.get("other_asset_ids")]))
-                given = {"name": row["check_name"], "parent_ids": credited, "is_provisional": True}
-                if row.get("test_name") != SOURCE_FRESHNESS:
-                    memory.checks[node_id] = check_from({**row, **given})
-        if len(memory.assets) + len(memory.checks) > known:
-            self._reread_lineage()
 
     def _record_of(self, asset_id: str) -> tuple[BuildRecord, Asset]:
         record = self.evidence.memory.builds.get(asset_id) or BuildRecord()
@@ -290,24 +214,3 @@ class Recording:
             acceptances[asset_id] = kept
         if len(kept) < len(before):
             self._touch(asset_id)
-
-
-def renames_in(event: Definitions, evidence: Evidence) -> dict[str, str]:
-    """The new ids of the assets, and their checks, that go on under another name in one table."""
-    memory = evidence.memory
-    gone = {
-        asset.relation: asset.node_id
-        for asset in map(memory.assets.get, event.removed_ids)
-        if asset and asset.relation_identifier and asset.materialized != "ephemeral"
-    }
-    new_ids = {
-        gone[asset.relation]: asset.node_id
-        for asset in event.assets
-        if asset.relation in gone and asset.node_id not in memory.assets and not asset.is_disabled
-    }
-    successors = {(*check.parent_ids, check.rule): check.check_id for check in event.checks}
-    for old_id, new_id in list(new_ids.items()):
-        for check in evidence.lineage.checks_of.get(old_id, ()):
-            if check.rule and (new_id, check.rule) in successors:
-                new_ids[check.check_id] = successors[new_id, check.rule]
-    return new_ids

@@ -14,9 +14,9 @@ from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history import History, current_state, open_history
 from pillars.history.layout import DECISIONS
+from pillars.history.states.records import as_stored_findings
 from pillars.history.states.updating import State
 from pillars.state.coverage import Dates, covered_by, on_dates
-from pillars.state.events import as_stored_findings
 from pillars.state.model import ALWAYS, MOMENT, Fault, FaultKind
 from pillars.status.assets import Row
 from pillars.status.reading import read_checks, read_status, selected

@@ -109,3 +109,14 @@ def test_a_missing_day_broke_when_it_fell_due(shop):
     shop.morning(6, {gaps: counts(6, {2: 0}, window=7)})
     assert shop.open_incidents()[0]["opened_at"] == day(3, 7)
     assert [row["symptom"] for row in shop.query("from pillars_bad_periods")] == ["no_rows"]
+
+
+def test_a_model_that_is_pointed_at_another_source_keeps_its_rows_until_it_is_refreshed(shop):
+    other = shop.source("raw.other")
+    fact = shop.model("fact", shop.feed, materialized="incremental")
+    shop.morning(2, {shop.check: counts(2, {1: 300})})
+    shop.nodes[fact]["depends_on"]["nodes"] = [other]
+    shop.morning(3, {shop.check: counts(3, {1: 300})})
+    assert shop.contracts(fact) == ["warning"]
+    shop.morning(4, {shop.check: counts(4, {1: 300})}, full_refresh=True)
+    assert shop.contracts(fact) == ["certified"]

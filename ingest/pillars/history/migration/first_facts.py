@@ -14,18 +14,14 @@ from pillars.history.layout import DECISIONS, FINDINGS
 from pillars.history.markers import counted_loads
 from pillars.history.node_changes import BEFORE_ANY_MANIFEST
 from pillars.history.states.events import Facts
-from pillars.history.store import History, Row
-from pillars.state.events import (
-    DbtRun,
-    Decision,
-    Definitions,
-    Event,
+from pillars.history.states.records import (
     as_stored_findings,
     decision_from,
     definitions_from,
-    in_order,
     run_from,
 )
+from pillars.history.store import History, Row
+from pillars.state.events import DbtRun, Decision, Definitions, Event, in_order
 from pillars.state.model import ALWAYS, MOMENT, NEVER, Finding, Status
 
 

@@ -37,7 +37,7 @@ class _KeepingIds(Engine):
             def _id_for(self, root: Root, opening: str, fault: Fault) -> str:
                 return engine.name_after(root, fault)
 
-            def broke_at(self, fault: Fault) -> datetime:
+            def _opened_at(self, fault: Fault) -> datetime:
                 return fault.since
 
         self.blame = self.blame_type(self.evidence, self.faults, self.holdings)

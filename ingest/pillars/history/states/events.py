@@ -11,8 +11,8 @@ from pillars.history import layout
 from pillars.history.layout import DECISIONS, INCIDENT_IDS, LOGGED_RUNS, NODES, REBUILDS, RESULTS
 from pillars.history.markers import counted_loads, counted_markers
 from pillars.history.node_changes import BEFORE_ANY_MANIFEST
+from pillars.history.states import records
 from pillars.history.store import History, Row
-from pillars.state import events
 from pillars.state.events import Decision, Event, Naming, in_order
 
 _KINDS = "('manifest', 'run_results', 'sources', 'rebuilds', 'crash')"
@@ -58,8 +58,8 @@ class Facts:
     def events(self, defined_at: datetime) -> Iterator[Event]:
         """`defined_at` is the time of the last manifest that state has seen."""
         return heapq.merge(
-            (events.definitions_from(*manifest) for manifest in self.node_rows(defined_at)),
-            (events.run_from(*run) for run in self.run_rows()),
+            (records.definitions_from(*manifest) for manifest in self.node_rows(defined_at)),
+            (records.run_from(*run) for run in self.run_rows()),
             self.logged_runs(),
             self._said(),
             self._namings(),
@@ -97,14 +97,14 @@ class Facts:
     def logged_runs(self) -> Iterator[Event]:
         # Without a lock, two commands may have stored the same row.
         distinct = {(row["effective_at"], row["entry_id"]): row for row in self._logged}
-        return map(events.logged_run_from, distinct.values())
+        return map(records.logged_run_from, distinct.values())
 
     def _said(self) -> Iterator[Decision]:
         key = itemgetter("effective_at", "decision_id")
         for (at, _), group in groupby(sorted(self._decisions, key=key), key):
             rows = list(group)
             if len({row["kind"] for row in rows}) == 1:  # or else it was taken back
-                yield events.decision_from(at, rows)
+                yield records.decision_from(at, rows)
 
     def _namings(self) -> Iterator[Naming]:
         for row in self._history.rows(f"""

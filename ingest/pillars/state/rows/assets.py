@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from pillars.dbt.artifacts.values import Row
 from pillars.state import wording
 from pillars.state.checks import FAILING
 from pillars.state.engine import Engine
@@ -11,7 +12,6 @@ from pillars.state.next_steps import next_step
 from pillars.state.rows import pillars
 from pillars.state.rows.bad_periods import bad_rows_in
 from pillars.state.rows.pillars import Judged
-from pillars.state.rows.timeline import Row
 from pillars.state.rows.upstream import Upstream
 
 _SETTINGS = (
@@ -60,7 +60,7 @@ class AssetRows:
         is_unsure = pillars.is_outdated(checks) or row["pipeline_detail"] or row["is_interrupted"]
         row["has_evidence"] = bool(pillars.passes(checks) and not is_unsure)
         for pillar, own in faults_in.items():
-            row[f"{pillar}_broken_since"] = min(map(engine.incidents.broke_at, own), default=None)
+            row[f"{pillar}_broken_since"] = min(map(evidence.broke_at, own), default=None)
             if own and pillar is not Pillar.PIPELINE:
                 row[f"{pillar}_next_step"] = next_step(engine, own[0])
         if faults:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from pillars.dbt.artifacts.values import Row
 from pillars.state.bad_rows import is_known_dirt, outlasts_a_build, spoils_rows
 from pillars.state.engine import Engine
 from pillars.state.model import TOO_FEW_ROWS, Fault, FaultKind, Grade
-from pillars.state.rows.timeline import Row, as_stored
+from pillars.state.rows.timeline import as_stored
 
 Period = tuple[datetime, datetime] | tuple[None, None]
 
@@ -39,10 +40,9 @@ def bad_rows_in(engine: Engine, asset_id: str) -> Iterator[tuple[Fault, Period, 
     period: Period
     for fault in engine.faults.get(asset_id, ()):
         if spoils_rows(fault) and fault.kind is not FaultKind.AGE:
-            incident = engine.incidents.of(fault)
-            is_inherited = incident.members[fault.fault_id] not in (None, incident.root.asset_id)
+            is_inherited = engine.incidents.of(fault).is_explained(fault)
             grade = Grade.UNUSUAL if is_known_dirt(fault) else fault.grade
-            for period in holdings.periods_of(fault) or whole:
+            for period in engine.evidence.periods_of(fault) or whole:
                 yield fault, period, grade, is_inherited
     for rows in holdings.held_by(asset_id):
         if outlasts_a_build(rows.fault) and not is_known_dirt(rows.fault):

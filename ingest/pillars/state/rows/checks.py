@@ -1,9 +1,9 @@
 """The rows of pillars_stored_check_states."""
 
+from pillars.dbt.artifacts.values import Row
 from pillars.state import wording
 from pillars.state.checks import FAILING, CheckState
 from pillars.state.model import Clock, Status
-from pillars.state.rows.timeline import Row
 
 _MOST_SENTENCES = 5
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from pillars.dbt.artifacts.values import Row
 from pillars.state.engine import Engine
 from pillars.state.model import ALWAYS, MOMENT, NEVER, Incident
 from pillars.state.rows.assets import AssetRows, is_listed
 from pillars.state.rows.bad_periods import bad_period_rows
 from pillars.state.rows.checks import check_row
 from pillars.state.rows.incidents import crash_row, ended_row, open_row
-from pillars.state.rows.timeline import Row, Timeline
+from pillars.state.rows.timeline import Timeline
 
 
 @dataclass

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from pillars.dbt.artifacts.values import items
+from pillars.dbt.artifacts.values import Row, items
 from pillars.state import wording
 from pillars.state.engine import Engine
 from pillars.state.memory import Crash
 from pillars.state.model import Fault, FaultKind, Incident, Root, Status
 from pillars.state.next_steps import next_step
-from pillars.state.rows.timeline import Row, as_stored
+from pillars.state.rows.timeline import as_stored
 
 _MOST_DETAILS = 4
 

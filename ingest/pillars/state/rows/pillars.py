@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
+from pillars.dbt.artifacts.values import Row
 from pillars.state import wording
 from pillars.state.checks import FAILING, CheckState, Phase
 from pillars.state.evidence import Evidence
 from pillars.state.model import ALWAYS, NEVER, Asset, Fault, FaultKind, Status
-from pillars.state.rows.timeline import Row
 
 Judged = tuple[CheckState, Phase]
 _WORST_FIRST = (*FAILING, Status.EXPIRED, Status.ERROR, Status.SKIPPED, Status.OUTDATED)

@@ -1,11 +1,9 @@
 """Collects each thing's rows over time, and dates them."""
 
 from datetime import datetime
-from typing import Any
 
+from pillars.dbt.artifacts.values import Row
 from pillars.state.model import ALWAYS, Word
-
-Row = dict[str, Any]
 
 
 class Timeline:
