@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.history.writers.base import DatabaseError, Writer
 from pillars.suggest import deadlines
 from pillars.suggest.assets import Asset
@@ -46,7 +47,7 @@ class Planner:
         try:
             return Plan(asset) if asset.materialized == "ephemeral" else self._plan(asset)
         except _UNREADABLE as error:
-            return Plan(asset, problem=str(error))
+            return Plan(asset, problem=Scrubber().message(str(error)))
 
     def _plan(self, asset: Asset) -> Plan:
         side, parents = self._side(asset), list(self._parents(asset))

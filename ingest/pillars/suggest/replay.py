@@ -1,11 +1,12 @@
 """Replays proposals over their tables' recent past, and loosens or drops the noisy ones."""
 
 import json
-import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from pillars.dbt.artifacts.error_sentences import cause_in
+from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.suggest.proposals import (
     FRESHNESS,
     LATE_ARRIVALS,
@@ -17,7 +18,7 @@ from pillars.suggest.proposals import (
 from pillars.suggest.tables import FIRST_ROWS
 from pillars.suggest.trial_project import Trial, TrialProject, without_trial_names
 from pillars.text.progress import OnStep
-from pillars.text.terminal import counted, one_line
+from pillars.text.terminal import counted
 
 Finding = dict[str, Any]
 
@@ -25,7 +26,6 @@ _WINDOWS = {"day": "28 days", "week": "12 weeks", "month": "6 months"}
 # A table may have had real incidents. More than two, or failing for long, is noise.
 _MOST_INCIDENTS = 2
 _MOST_FAILING_SHARE = 0.25
-_HEADING = re.compile(r"\s*(\w+ Error( in test .*)?)?\s*")
 _FINDINGS_MARKER = "-- pillars-findings: "
 
 
@@ -68,10 +68,7 @@ def _judge(plan: Plan, proposal: Proposal, result: Any) -> None:
     proposal.alarms = [without_trial_names(finding["detail"]) for finding in failing]
     rows = f" on the first {FIRST_ROWS:,} rows" if _is_cut(plan, proposal) else ""
     if result.status in ("error", "skipped"):
-        # dbt's headings name the trial and the kind of error, and the next line gives the cause.
-        lines = str(result.message).strip().split("\n")
-        cause = next((line for line in lines if not _HEADING.fullmatch(line)), lines[0])
-        proposal.left_out = f"it could not run: {one_line(cause)[:300]}"
+        proposal.left_out = f"it could not run: {cause_in(Scrubber().message(result.message))}"
     elif _period(proposal):
         _judge_periods(plan, proposal, findings, {each["period_start"] for each in failing})
     elif proposal.column and result.failures:
