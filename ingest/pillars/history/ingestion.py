@@ -24,6 +24,7 @@ from pillars.dbt.artifacts.rebuilds import (
 )
 from pillars.dbt.artifacts.runs import Run, arguments_of, entries_of, read_run, reason_to_skip
 from pillars.dbt.artifacts.source_freshness import dropped_sources
+from pillars.dbt.artifacts.trials import trial_flags
 from pillars.dbt.artifacts.values import Row, mapping
 from pillars.dbt.log import Log
 from pillars.dbt.options import DbtOptions
@@ -166,7 +167,8 @@ class Ingestion:
     def _note_unreported(self, manifest: Artifact, builds: list[Build]) -> None:
         """Those since the manifest are a killed run's. History may know of the earlier ones."""
         since = [build for build in builds if build.began > manifest.generated_at]
-        if killed := as_rebuilds(manifest.invocation_id, "killed", since):
+        tables = [build for build in since if not build.is_test]
+        if killed := as_rebuilds(manifest.invocation_id, "killed", tables):
             self._add_run(str(manifest.path.with_name("run")), killed)
         if earlier := [build for build in builds if build.began <= manifest.generated_at]:
             self._earlier_builds.append((manifest, earlier))
@@ -176,8 +178,9 @@ class Ingestion:
             builds = missed(self._history, builds)
             if run := as_rebuilds(manifest.invocation_id, "missed", builds):
                 self._add_run(str(manifest.path.with_name("run")), run)
+                did = f"{'tested' if builds[0].is_test else 'built'} {builds[0].table['name']}"
                 self.progress.warn(
-                    f"The results of a dbt command that built {builds[0].node['name']} were "
+                    f"The results of a dbt command that {did} were "
                     "overwritten, so a failure may be missing: ingest after every dbt command, "
                     "or use `pillars run`."
                 )
@@ -195,6 +198,9 @@ class Ingestion:
         """False if it was skipped as no real run."""
         if self.dbt:  # dbt v2 does not record these
             document["args"] = arguments_of(document) | self.dbt.trial_flags
+        elif manifest and manifest.is_of(artifact):
+            flags = trial_flags(manifest.trial_signs, entries_of(artifact, document))
+            document["args"] = arguments_of(document) | flags
         nodes, parents = (manifest.nodes, manifest.parents) if manifest else ({}, {})
         if reason := reason_to_skip(artifact, document):
             if rebuilds := rebuilds_in(artifact, document):
@@ -301,7 +307,7 @@ class Ingestion:
 
     def _update_state(self) -> bool:
         """Also if nothing was new, since the last ingest may have been killed before it could."""
-        if not self.progress.loaded and not self.progress.repeated:
+        if not (self.progress.loaded or self.progress.repeated or self._earlier_builds):
             return False
 
         def remember(before: Remembered) -> Remembered:
@@ -323,7 +329,7 @@ def _content(load: Load) -> str:
     if isinstance(load, Manifest):
         return counted(len(load.nodes), "node")
     if load.rebuilds:
-        return f"{counted(len(load.rebuilds), 'table')} replaced without a result that counts"
+        return f"{counted(len(load.rebuilds), 'node')} ran without a result that counts"
     return counted(len(load.results), "result")
 
 

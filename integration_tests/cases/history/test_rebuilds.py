@@ -57,3 +57,47 @@ def test_a_run_whose_results_were_overwritten_outdates_the_passes_of_its_tables(
         "built_in_dev": "certified",
         "tested": "certified",
     }
+
+
+@pytest.fixture
+def small_shop(new_project):
+    """A source with a test and a check, and a model that has none."""
+    project = new_project(models={"pillars": {"+enabled": False}})
+    project.database.query("create schema raw")
+    project.database.query("create table raw.feed as select 1 as id, now() as loaded_at")
+    tests = [{"unique": {"arguments": {"column_name": "id"}}}, "pillars.row_count"]
+    table = {"name": "feed", "config": {"event_time": "loaded_at"}, "data_tests": tests}
+    project.write("models/schema.yml", {"sources": [{"name": "raw", "tables": [table]}]})
+    project.write("models/orders.sql", "select * from {{ source('raw', 'feed') }}")
+    project.history = project.folder / "history.duckdb"
+    project.ingest_apart = lambda: project.pillars("ingest", "--history-file", project.history)
+    return project
+
+
+def statuses_of_feed(project):
+    checks = Project(project.folder, history_file=project.history).explain("raw.feed").checks
+    return [check["status"] for check in checks]
+
+
+@pytest.mark.only("duckdb")
+@pytest.mark.parametrize(("is_v2", "then"), [(False, ["docs", "generate"]), (True, ["run"])])
+def test_a_test_whose_result_was_overwritten_outdates_its_pass(small_shop, is_v2, then):
+    small_shop.uses_dbt_v2 = is_v2
+    for command in (["build"], ["build", "--empty"], ["run"]):
+        small_shop.dbt(*command)
+        assert "overwritten" not in small_shop.ingest_apart().stderr
+    assert statuses_of_feed(small_shop) == ["pass", "pass"]
+
+    small_shop.dbt("test")
+    small_shop.dbt(*then)
+    assert "that tested raw.feed were overwritten" in small_shop.ingest_apart().stderr
+    assert "overwritten" not in small_shop.ingest_apart().stderr
+    assert statuses_of_feed(small_shop) == ["outdated", "outdated"]
+
+
+@pytest.mark.only("duckdb")
+def test_a_trial_of_dbt_v2_is_no_real_run(small_shop):
+    small_shop.uses_dbt_v2 = True
+    for flag, *value in (["--empty"], ["--sample", "3 days"]):
+        small_shop.dbt("build", flag, *value)
+        assert f"`dbt build {flag}` is not a real run" in small_shop.ingest_apart().stderr

@@ -185,7 +185,7 @@ models:
                 symptom: text  # of a failing finding, as in a result's failing_periods
               indexes: [[check_id, period_start], [baseline_key], [load_id]]
 
-            # A table that dbt replaced, or may have, without a result that counts.
+            # A table that dbt replaced, or may have, or a test that it ran, without a result that counts.
             pillars_stored_rebuilds:
               columns:
                 load_id: text

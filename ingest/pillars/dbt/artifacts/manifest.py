@@ -20,6 +20,7 @@ from pillars.dbt.artifacts.graph import (
 )
 from pillars.dbt.artifacts.settings import owner_of, read_settings
 from pillars.dbt.artifacts.target import ANCHOR_ID, Target, target_in
+from pillars.dbt.artifacts.trials import Signs, signs_in
 from pillars.dbt.artifacts.values import (
     Row,
     digest,
@@ -47,10 +48,11 @@ class Manifest:
     nodes: dict[str, Row]
     parents: dict[str, list[str]]
     disabled: dict[str, Row]  # by this job's vars or target; dbt describes them only in part
-    run_files: dict[str, str]  # where in target/run dbt writes the SQL that builds each asset
+    run_files: dict[str, str]  # where in target/run dbt writes the SQL that it runs for each node
     codes: dict[str, Code]
     full_refreshes: dict[str, bool]  # of the models whose config overrules --full-refresh
     compiled_tests: dict[str, Any]  # dbt v2 may leave this SQL out of run_results.json
+    trial_signs: dict[str, Signs]  # and it does not say there whether it ran under --empty
     target: Target | None
     history_schema: str | None
     is_from_cloud: bool
@@ -99,6 +101,8 @@ def read_manifest(
     anchors = [raw.get(ANCHOR_ID), *listed(mapping(document.get("disabled")).get(ANCHOR_ID))]
     anchor = mapping(next(filter(None, anchors), None))
     version = text(metadata.get("dbt_version"))
+    is_v2 = not (version or "").startswith("1.")
+    generated = f"{artifact.path.parent.name}/generic_tests" if is_v2 else None
     return Manifest(
         artifact,
         project_name,
@@ -106,7 +110,7 @@ def read_manifest(
         nodes,
         parents,
         disabled,
-        run_files={key: name for key in nodes if (name := _run_file(key, raw[key]))},
+        run_files={key: name for key in nodes if (name := _run_file(key, raw[key], generated))},
         codes=codes_of(document, _project_vars(artifact, options)),
         full_refreshes={
             key: forced
@@ -114,10 +118,9 @@ def read_manifest(
             if isinstance(forced := mapping(raw[key].get("config")).get("full_refresh"), bool)
         },
         compiled_tests={
-            key: raw[key].get("compiled_code")
-            for key in nodes
-            if type_of(key) == "test" and not (version or "").startswith("1.")
+            key: raw[key].get("compiled_code") for key in nodes if type_of(key) == "test" and is_v2
         },
+        trial_signs=signs_in(raw, parents) if is_v2 else {},
         target=target_in(anchor),
         history_schema=text(anchor.get("schema")),
         is_from_cloud="DBT_CLOUD_RUN_ID" in mapping(metadata.get("env")),
@@ -135,12 +138,15 @@ def _project_vars(manifest: Artifact, options: DbtOptions | None) -> dict[str, A
     return None
 
 
-def _run_file(unique_id: str, node: dict[str, Any]) -> str | None:
-    if not is_asset(unique_id) or type_of(unique_id) == "source":
+def _run_file(unique_id: str, node: dict[str, Any], generated: str | None) -> str | None:
+    """`generated` is the folder of the generic tests, where dbt keeps them apart."""
+    if type_of(unique_id) not in ("model", "seed", "snapshot", "test"):
         return None
     file, own = text(node.get("original_file_path")), text(node.get("path"))
     if not file or not own:
         return None
+    if generated and node.get("test_metadata"):
+        file = generated
     # A file that defines several nodes, as snapshots' may, becomes a folder.
     is_alone = os.path.basename(file) == os.path.basename(own)  # noqa: PTH119
     return "/".join([package_of(unique_id), file, *([] if is_alone else [own])])

@@ -1,6 +1,7 @@
 """Finds the tables that dbt replaced, or may have, without a result that counts.
 
-Their tests' earlier passes then speak of data that is gone.
+Their tests' earlier passes then speak of data that is gone. A test that ran without leaving a
+result outdates its own earlier pass too.
 """
 
 import re
@@ -15,12 +16,13 @@ from typing import Any
 from pillars.dbt.artifacts.files import Artifact
 from pillars.dbt.artifacts.graph import is_asset
 from pillars.dbt.artifacts.manifest import Manifest
-from pillars.dbt.artifacts.results import ended_at
+from pillars.dbt.artifacts.results import began_at, ended_at
 from pillars.dbt.artifacts.runs import Run, arguments_of, command_of, entries_of
 from pillars.dbt.artifacts.values import Row, digest, word
 from pillars.text.clock import from_epoch
 
 _BUILT = ("success", "warn", "partial success")
+_ONLY_COMPILING = ("compile", "generate", "show")  # which report a success for what they never ran
 # A manifest's file is this much younger than its content at most, unless it is a copy.
 _LONGEST_PARSE = timedelta(minutes=10)
 
@@ -41,11 +43,18 @@ def rebuilds_in(artifact: Artifact, document: dict[str, Any]) -> Run | None:
         and word(result.get("status")) in _BUILT
         and word(result.get("message")) != "no-op"  # a clone leaves a table that exists
     }
-    return _as_run(artifact.invocation_id, command, reason, times) if reason else None
+    if run := _as_run(artifact.invocation_id, command, reason, times) if reason else None:
+        # From start to end, so that its tests are not later taken for ones that were missed.
+        starts = filter(None, map(began_at, entries_of(artifact, document).values()))
+        run.marker["started_at"] = min([run.marker["started_at"], *starts])
+        run.marker["finished_at"] = max(run.marker["finished_at"], artifact.generated_at)
+    return run
 
 
 def reported_in(artifact: Artifact, document: dict[str, Any]) -> dict[str, datetime]:
     """The nodes whose fate this file tells, and when it was written."""
+    if artifact.kind == "sources" or command_of(arguments_of(document)) in _ONLY_COMPILING:
+        return {}
     return {
         node_id: artifact.generated_at
         for node_id, result in entries_of(artifact, document).items()
@@ -58,13 +67,24 @@ class Build:
     """dbt writes a node's SQL to target/run just before it runs it."""
 
     node: Row
+    table: Row  # the node itself, or the one that it tests
     file: Path
     began: datetime
 
     @property
+    def node_id(self) -> str:
+        return str(self.node["node_id"])
+
+    @property
+    def is_test(self) -> bool:
+        return self.node is not self.table
+
+    @property
     def is_of_its_table(self) -> bool:
         """Other targets write to the same file."""
-        parts = (self.node.get(f"relation_{part}") for part in ("database", "schema", "identifier"))
+        parts = (
+            self.table.get(f"relation_{part}") for part in ("database", "schema", "identifier")
+        )
         sql = b"".join(file.read_bytes() for file in _files(self.file)[:1])
         name = ".".join(filter(None, parts)).lower()
         return f" {name}" in re.sub(r'["`\[\]]', "", sql.decode(errors="replace").lower())
@@ -77,16 +97,19 @@ def unreported_builds(manifest: Manifest, reported: Mapping[str, datetime]) -> l
     written = _written(artifact.path)
     if not folder.is_dir() or not written or abs(written - artifact.generated_at) > _LONGEST_PARSE:
         return []
+    nodes = manifest.nodes
+    tested = {key: node.get("parent_ids", "").partition("\n")[0] for key, node in nodes.items()}
     return [
-        Build(manifest.nodes[node_id], folder / name, began)
+        Build(nodes[node_id], table, folder / name, began)
         for node_id, name in manifest.run_files.items()
         if reported.get(node_id, datetime.min) < artifact.generated_at
+        and (table := nodes.get(node_id if is_asset(node_id) else tested[node_id]))
         and (began := _written(folder / name))
     ]
 
 
 def as_rebuilds(invocation_id: str, reason: str, builds: Iterable[Build]) -> Run | None:
-    times = {build.node["node_id"]: build.began for build in builds}
+    times = {build.node_id: build.began for build in builds}
     # dbt may still be running, and a later ingest then finds more.
     return _as_run(f"{invocation_id}-{digest(repr(times))}", None, reason, times)
 

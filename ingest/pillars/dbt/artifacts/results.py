@@ -51,13 +51,11 @@ def read_result(
     node_id: str, raw: dict[str, Any], node: Row, kind: str, run_end: datetime, scrub: Scrubber
 ) -> tuple[Row, Payload | None]:
     status = word(raw.get("status")) or "unknown"
-    steps = [mapping(step) for step in listed(raw.get("timing"))]
-    starts = filter(None, (moment(step.get("started_at")) for step in steps))
     row: Row = {
         "node_id": node_id,
         "resource_type": type_of(node_id),
         "run_at": ended_at(raw) or run_end,
-        "started_at": min(starts, default=None),
+        "started_at": began_at(raw),
         "duration_seconds": None if status in _DID_NOT_RUN else number(raw.get("execution_time")),
         "status": status,
         "message": scrub.message(raw.get("message") or raw.get("error")),
@@ -80,6 +78,11 @@ def read_result(
     elif status == "skipped" and (row["message"] or "").startswith("Compilation Error"):
         row["error_class"] = "compilation"
     return present(row), payload
+
+
+def began_at(raw: dict[str, Any]) -> datetime | None:
+    starts = (moment(mapping(step).get("started_at")) for step in listed(raw.get("timing")))
+    return min(filter(None, starts), default=None)
 
 
 def ended_at(raw: dict[str, Any]) -> datetime | None:

@@ -1,0 +1,45 @@
+"""Tells a run of dbt v2 under --empty or --sample, which its results do not mention, by its SQL."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from pillars.dbt.artifacts.graph import Edges, is_asset
+from pillars.dbt.artifacts.values import Row, mapping
+
+# For each flag that would have changed a node's SQL: whether it has.
+Signs = dict[str, bool]
+
+_OWN_SUBQUERY = re.compile(r"\(select \* from \{\{")
+
+
+def signs_in(nodes: Mapping[str, Row], parents: Edges) -> dict[str, Signs]:
+    """By node id, from the nodes of a manifest. One input is enough, and True sorts last."""
+    return {
+        key: dict(sorted(_signs(node, [nodes.get(at, {}) for at in parents[key] if is_asset(at)])))
+        for key, node in nodes.items()
+    }
+
+
+def trial_flags(signs: Mapping[str, Signs], node_ids: Iterable[str]) -> dict[str, bool]:
+    """The flags that most of these nodes show. One alone may have a macro that does the same."""
+    of_run = [signs.get(key, {}) for key in node_ids]
+    votes = {flag: [one[flag] for one in of_run if flag in one] for flag in ("empty", "sample")}
+    return {flag: True for flag, shown in votes.items() if 2 * sum(shown) > len(shown)}
+
+
+def _signs(node: Row, inputs: list[Row]) -> Iterator[tuple[str, bool]]:
+    """dbt puts a subquery in place of each input, and under --sample of each with an event time."""
+    sql, config = str(node.get("compiled_code")), mapping(node.get("config"))
+    is_check = mapping(node.get("test_metadata")).get("namespace") == "pillars"
+    if is_check or _OWN_SUBQUERY.search(str(node.get("raw_code"))):
+        return
+    filters_itself = config.get("where") or config.get("incremental_strategy") == "microbatch"
+    for table in inputs:
+        name = table.get("relation_name")
+        if not isinstance(name, str) or name not in sql:
+            continue
+        opening = rf"\(select \* from {re.escape(name)} "
+        yield "empty", bool(re.search(rf"{opening}(where false )?limit 0\)", sql))
+        if (time := mapping(table.get("config")).get("event_time")) and not filters_itself:
+            since = rf"where .{{0,20}}{re.escape(str(time))}.{{0,20}} >= "
+            yield "sample", bool(re.search(opening + since, sql))

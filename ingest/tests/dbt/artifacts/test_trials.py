@@ -1,0 +1,33 @@
+import pytest
+
+from pillars.dbt.artifacts.trials import signs_in, trial_flags
+
+FEED = "source.shop.raw.feed"
+EMPTY = "select * from (select * from raw.feed limit 0)"
+SAMPLE = "select * from (select * from raw.feed where at >= '2024-03-01' and at < '2024-03-04')"
+PLAIN = "select * from raw.feed"
+
+
+def node(sql, raw_code="", **config):
+    return {"compiled_code": sql, "raw_code": raw_code, "config": config}
+
+
+@pytest.mark.parametrize(
+    ("ran", "flags"),
+    [
+        ([node(EMPTY), node("select 1")], ["empty"]),
+        ([node(SAMPLE)], ["sample"]),
+        ([node(EMPTY), node(EMPTY), node(PLAIN)], ["empty"]),  # the last calls render()
+        ([node(EMPTY), node(PLAIN)], []),  # the first calls a macro
+        ([node(EMPTY, "select * from (select * from {{ source('raw', 'feed') }} limit 0)")], []),
+        ([node(SAMPLE, incremental_strategy="microbatch")], []),
+        ([node(SAMPLE, where="at >= '2024-03-01' and at < '2024-03-04'")], []),
+        ([node(SAMPLE.replace("at >=", "id >="))], []),
+        ([node(None)], []),
+    ],
+)
+def test_only_dbts_own_subqueries_tell_of_a_trial(ran, flags):
+    models = {f"model.shop.m{place}": model for place, model in enumerate(ran)}
+    nodes = models | {FEED: {"relation_name": "raw.feed", "config": {"event_time": "at"}}}
+    parents = {key: [FEED] if key in models else [] for key in nodes}
+    assert list(trial_flags(signs_in(nodes, parents), models)) == flags
