@@ -3,7 +3,7 @@
 Someone will paste a URL into this file by mistake, so errors repeat only plain words from it.
 """
 
-import codecs
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,7 +116,7 @@ def _load(path: Path) -> Any:
         if path.stat().st_size > MAX_BYTES:
             raise PillarsError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
         content = path.read_bytes()
-        text = content.decode("utf-16" if content.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig")
+        text = content.decode(json.detect_encoding(content))
         # Text copied from a web page may be spaced with these.
         return yaml.load(text.replace("\N{NO-BREAK SPACE}", " "), _Loader)
     except FileNotFoundError:
