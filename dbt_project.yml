@@ -1,5 +1,5 @@
 name: pillars
-version: 0.3.0
+version: 0.4.0
 config-version: 2
 require-dbt-version: [">=1.10.8", "<3.0.0"]
 

@@ -71,7 +71,7 @@ class Blame:
         if self.is_own_doing(fault):
             change = self.change_behind(fault)
             is_edited = change is not None and change.asset_id == fault.asset_id
-            return _first(r.fault for r in held if self._is_kept(r, fault) and not is_edited)
+            return _first(r.fault for r in held if self._has_moved_on(r, fault) and not is_edited)
         # While an input is stale, whether that reaches this table is for `_stop_above` to say.
         held = [rows for rows in held if rows.is_mended or rows.fault.kind is not FaultKind.AGE]
         if fault.kind is FaultKind.AGE:
@@ -172,11 +172,18 @@ class Blame:
         verdict = self._evidence.memory.verdicts[stop.check.check_id].verdict
         return (verdict.max_event_time or verdict.max_ingested_at or ALWAYS) if verdict else ALWAYS
 
-    def _is_kept(self, rows: BadRows, fault: Fault) -> bool:
-        """Whether a table differs from its input because only the input has been mended."""
-        if rows.periods:
-            return rows.is_mended and self._holdings.overlaps(fault, rows)
-        return fault.good_until <= rows.mended_at <= fault.since
+    def _has_moved_on(self, rows: BadRows, fault: Fault) -> bool:
+        """Whether a table differs from its input only as the input has changed rows since.
+
+        It may have mended them, or spoilt a past period that an incremental model does not reread.
+        """
+        if not rows.periods:
+            return fault.good_until <= rows.mended_at <= fault.since
+        is_incremental = self._evidence.lineage.assets[fault.asset_id].materialized == "incremental"
+        is_past = is_incremental and rows.periods[-1][1] <= min(
+            fault.good_until, rows.fault.bad_from
+        )
+        return (rows.is_mended or is_past) and self._holdings.overlaps(fault, rows)
 
     def _could_cause(self, rows: BadRows, fault: Fault, held: list[BadRows]) -> bool:
         cause, asset_id = rows.fault, fault.asset_id

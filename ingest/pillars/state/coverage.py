@@ -47,6 +47,8 @@ def on_dates(engine: Engine, fault: Fault, dates: Dates, is_named: bool) -> Faul
 
 def _follows_from(cause: Fault, fault: Fault) -> bool:
     """To expect something unusual is not to expect something wrong, or that another rule fails."""
+    if fault.is_about_step and cause.check is not fault.check:
+        return False
     if fault.kind is not FaultKind.ROWS or cause.looks_like(fault) or cause.check is fault.check:
         return True
     if cause.kind is FaultKind.ROWS and not cause.findings:

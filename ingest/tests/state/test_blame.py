@@ -245,3 +245,13 @@ def test_a_fault_keeps_its_incident_when_its_input_later_breaks_in_the_same_way(
     edit(shop, orders)
     shop.morning(2, {of_orders: counts(2, {1: 300})}, hour=9, only=[orders])
     assert roots(shop) == ["orders", "payments"]
+
+
+def test_an_old_day_that_only_the_source_changes_is_the_sources_incident(shop):
+    fact = shop.model("fact", shop.feed, materialized="incremental")
+    step = reconciles(shop, fact, shop.feed)
+    shop.morning(1, {shop.check: counts(1), step: counts(1)})
+    shop.morning(2, {shop.check: counts(2, {-9: 2000}), step: counts(2, {}, mismatch(-9))})
+    assert roots(shop) == ["raw.feed"]
+    shop.pillars.accept("raw.feed", reason="a backfill")
+    assert (roots(shop), shop.contracts(fact)) == (["fact"], ["warning"])
