@@ -8,6 +8,8 @@ import random
 from collections import Counter
 from datetime import datetime, timedelta
 
+import pytest
+
 from harness.pull_requests import (
     ORDERS,
     RAW,
@@ -19,6 +21,8 @@ from harness.pull_requests import (
     prepare,
     write_files,
 )
+
+pytestmark = pytest.mark.only("duckdb", "postgres")
 
 SEED = int(os.environ.get("PILLARS_DIFF_SEED", "0"))
 DRAWS = int(os.environ.get("PILLARS_DIFF_DRAWS", "16"))

@@ -18,6 +18,8 @@ from harness.pull_requests import (
     write_files,
 )
 
+pytestmark = pytest.mark.only("duckdb", "postgres")
+
 START = datetime(2023, 12, 20)
 ALL = f"select * from {RAW}"
 NEW_ROWS = (
