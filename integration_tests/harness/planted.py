@@ -4,9 +4,9 @@ import re
 from datetime import timedelta
 from hashlib import md5
 
+from harness.clock import stay_clear_of_midnight
 from pillars.text.clock import now
 
-TODAY = now().replace(hour=0, minute=0, second=0, microsecond=0)
 # Every private value and every secret holds `zq`.
 DIAGNOSES = ["zq hiv positive", "zq flu", "zq gout"]
 KINDS = ["zq inpatient", "zq outpatient", "zq new kind"]
@@ -17,13 +17,19 @@ LOG |= {"start_time": "timestamp", "end_time": "timestamp"}
 LOG |= {"error_message": "text", "run_url": "text"}
 
 
+def today():
+    stay_clear_of_midnight()
+    return now().replace(hour=0, minute=0, second=0, microsecond=0)
+
+
 def visits():
     """Yesterday, one diagnosis and two surnames are gone, and a new category has come."""
+    midnight = today()
     for ago in range(1, 25):
         for n in range(240):
             if ago > 1 or n % 3:
                 kind = KINDS[2 if ago == 1 and n % 2 else n % 2]
-                at = TODAY - timedelta(days=ago, minutes=-5 * n)
+                at = midnight - timedelta(days=ago, minutes=-5 * n)
                 yield at, DIAGNOSES[n % 3], kind, SURNAMES[n % 6]
 
 
@@ -34,13 +40,13 @@ def check(test, **arguments):
 
 
 def plant(project, *more_checks):
-    database = project.database
+    database, midnight = project.database, today()
     database.create_table("raw_visits", COLUMNS, visits())
-    failure = ("loader", TODAY.date(), "failed", TODAY, TODAY)
+    failure = ("loader", midnight.date(), "failed", midnight, midnight)
     failure += ("login refused: password=zqhunter2", "https://ci.example/run?token=zqtoken")
     database.create_table("run_log", LOG, [failure])
     queries = {"started_at": "timestamp", "duration_ms": "integer", "query_text": "text"}
-    database.create_table("query_log", queries, [(TODAY, 999_999, "where diagnosis = 'zq flu'")])
+    database.create_table("query_log", queries, [(midnight, 999_999, "where diagnosis = 'zq flu'")])
     marks = [
         {"name": "diagnosis", "config": {"tags": ["confidential"]}},
         {"name": "category", "config": {"meta": {"gdpr": "special"}}},

@@ -7,7 +7,6 @@ from hashlib import md5
 import pytest
 
 from harness import planted, receivers
-from harness.clock import stay_clear_of_midnight
 from pillars.status.failing_rows import FailingRows
 
 BY_GROUP = {"timestamp_column": "at", "partition_by": "diagnosis"}
@@ -15,7 +14,6 @@ BY_GROUP = {"timestamp_column": "at", "partition_by": "diagnosis"}
 
 @pytest.fixture(scope="module")
 def clinic(new_project):
-    stay_clear_of_midnight()
     project = new_project()
     planted.plant(
         project,
