@@ -124,7 +124,10 @@ def test_a_dashboards_page_status_and_alert_begin_alike(shop, report, status, vi
 
 def test_the_documented_query_marks_a_charts_bad_days(shop, status):
     (query,) = re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs/report.md").read_text(), re.S)
-    rows = DuckDB(shop).query(query.replace("analytics", "main"))
+    # Just after midnight, the mart was built before yesterday had a payment. Its input has the day.
+    chart = "(select cast(paid_at as date) as paid_on, amount as revenue from main.payments)"
+    query = query.replace("analytics.daily_revenue", chart).replace("analytics", "main")
+    rows = DuckDB(shop).query(query)
     assert len({row["paid_on"] for row in rows}) == len(rows) > 90
     assert {row["paid_on"]: row["grade"] for row in rows if row["grade"]} == {
         day(status, 1): "wrong"

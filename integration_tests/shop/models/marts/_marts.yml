@@ -113,6 +113,7 @@ models:
             timestamp_column: spent_on
             sum: [cost]
             to_sum: [cost_cents / 100.0]
+            due_after: 31 hours
             sum_ratio: 1
     columns:
       - name: cost
