@@ -76,11 +76,11 @@ class Holdings:
             if state.record.periods.judged_until
             for other in state.check.other_input_ids
         )
-        above = self._evidence.lineage.above
+        place = self._evidence.lineage.place
         return any(
             self.follows_by_period(other, rows)
             for other in compared
-            if other in above(asset_id) and asset_id not in above(other)
+            if place.get(other, place[asset_id]) < place[asset_id]
             if other == rows.fault.asset_id or rows in self.held_by(other)
         )
 

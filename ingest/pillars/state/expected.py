@@ -1,6 +1,7 @@
 """Accepts the findings that were expected, though nobody has accepted them one by one."""
 
 from collections.abc import Iterator, Mapping
+from datetime import date, datetime
 
 from pillars.state.acceptances import covers_finding, is_about_volume, is_no_worse, lasts_to
 from pillars.state.blame import Blame
@@ -23,6 +24,7 @@ class Expected:
     def __init__(self, evidence: Evidence, faults: Mapping[str, list[Fault]], blame: Blame) -> None:
         self._evidence, self._faults, self._blame = evidence, faults, blame
         self.accepted: set[str] = set()  # the assets that have gained an acceptance
+        self._by_period: dict[datetime | None, list[tuple[str, Acceptance]]] = {}
 
     def review(self, fault: Fault, is_new: bool) -> None:
         if fault.kind is not FaultKind.ROWS:
@@ -80,10 +82,11 @@ class Expected:
         """The acceptances of the same fault on an earlier day, or in a table upstream."""
         evidence = self._evidence
         yield from (one for one in evidence.acceptances(fault.asset_id) if lasts_to(one, finding))
-        if not evidence.memory.acceptances or self._blame.is_own_doing(fault):
+        others = self._about(finding.period)
+        if not others or self._blame.is_own_doing(fault):
             return
-        above = evidence.lineage.above(fault.asset_id) & evidence.memory.acceptances.keys()
-        for one in (one for key in sorted(above) for one in evidence.acceptances(key)):
+        above = evidence.lineage.above(fault.asset_id)
+        for one in (one for asset_id, one in others if asset_id in above):
             that_day = [f for f in one.findings if f.period and f.period == finding.period]
             is_total = finding.symptom.startswith("sum:") and is_about_volume(finding)
             if (
@@ -96,6 +99,20 @@ class Expected:
                 or (is_total and any(map(is_about_volume, that_day)))
             ):
                 yield one
+
+    def _about(self, period: datetime | None) -> list[tuple[str, Acceptance]]:
+        """The acceptances that may reach a finding of this period, each with its asset."""
+        if period not in self._by_period:
+            day = self._evidence.settings.local(period).date() if period else date.min
+            self._by_period[period] = [
+                (asset_id, one)
+                for asset_id, acceptances in self._evidence.memory.acceptances.items()
+                for one in acceptances
+                if one.is_lasting
+                or (one.first_date or date.max) <= day <= (one.last_date or date.min)
+                or any(finding.period == period for finding in one.findings)
+            ]
+        return self._by_period[period]
 
     def _accept(
         self, fault: Fault, findings: list[Finding], decision_id: str, is_lasting: bool = False

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from hashlib import md5
 
+from pillars.dbt.artifacts.graph import reachable
 from pillars.state import roots, wording
 from pillars.state.bad_rows import Holdings
 from pillars.state.blame import Blame
@@ -106,17 +107,18 @@ class Incidents:
         self._changed.clear()
         return changed
 
-    def reconsider(self, below: set[str] | None = None) -> list[Incident]:
-        """Ask again who is to blame, as a cause may turn up later. Returns those that changed."""
-        lineage = self._evidence.lineage
-        for fault_id in sorted(self._causes):
-            fault = self._placed[fault_id]
-            if (
-                below is None
-                or fault.asset_id in below
-                or not below.isdisjoint(lineage.above(fault.asset_id))
-            ):
-                self._merge_if_explained(self._homes[fault_id], fault)
+    def reconsider(self, near: set[str] | None = None) -> list[Incident]:
+        """Ask again who is to blame, as a cause may turn up later. Returns those that changed.
+
+        With `near`, only of these assets and those that read them.
+        """
+        fault_ids, lineage = self._causes, self._evidence.lineage
+        if near is not None:
+            readers = reachable(lineage.children, near, lambda k: not lineage.assets[k].is_stored)
+            faults = (fault for key in near | readers for fault in self._faults.get(key, ()))
+            fault_ids = fault_ids.intersection(fault.fault_id for fault in faults)
+        for fault_id in sorted(fault_ids):
+            self._merge_if_explained(self._homes[fault_id], self._placed[fault_id])
         changed = list(self._changed.values())
         self._changed.clear()
         return changed
@@ -303,7 +305,8 @@ class Incidents:
     def _follow_faults(self, incident: Incident) -> None:
         faults = self.faults_in(incident)
         causes = {key for key, by in incident.members.items() if by not in self._homes}
-        self._causes = (self._causes - incident.members.keys()) | causes
+        self._causes.difference_update(incident.members)
+        self._causes |= causes
         own = [fault for fault in faults if incident.is_root_fault(fault)]
         if not own:
             roots.move_root(

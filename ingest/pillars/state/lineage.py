@@ -41,21 +41,21 @@ class Lineage:
         self.children = reversed_edges(self.parents)
         self.order = self._parents_first()
         self.place = {asset_id: place for place, asset_id in enumerate(self.order)}
-        self._above: dict[str, set[str]] = {}
+        self._inputs: dict[str, list[str]] = {}
         self._downstream: dict[str, list[str]] = {}
 
     def below(self, asset_ids: Iterable[str]) -> set[str]:
         return reachable(self.children, asset_ids)
 
     def above(self, asset_id: str) -> set[str]:
-        if asset_id not in self._above:
-            self._above[asset_id] = reachable(self.parents, [asset_id])
-        return self._above[asset_id]
+        return reachable(self.parents, [asset_id])
 
     def inputs(self, asset_id: str) -> list[str]:
         """Its parents, and through those that are views, theirs."""
-        found = reachable(self.parents, [asset_id], lambda key: not self.assets[key].is_stored)
-        return self.in_order(found)
+        if asset_id not in self._inputs:
+            found = reachable(self.parents, [asset_id], lambda key: not self.assets[key].is_stored)
+            self._inputs[asset_id] = self.in_order(found)
+        return self._inputs[asset_id]
 
     def downstream(self, asset_id: str) -> list[str]:
         """Its descendants, each after its parents."""

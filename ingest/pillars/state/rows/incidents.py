@@ -97,9 +97,8 @@ def _what_is_wrong(engine: Engine, incident: Incident) -> Row:
     found = news if news and first.fault_id == news_id else wording.summary(first, faults)
     members = {fault.asset_id for fault in faults}
     affected = members | lineage.below({fault.asset_id for fault in faults if fault.is_severe})
-    for key, rows in engine.memory.bad_rows.items():
-        if engine.incidents.behind(rows.fault) is incident:
-            affected.update(engine.holdings.holders[key])
+    for fault_id in {*incident.members, *filter(None, incident.members.values())}:
+        affected.update(engine.holdings.holders.get(fault_id, ()))
     by_name = sorted((lineage.assets[key].name, key) for key in affected - {root.asset_id})
     exposures = sorted({name for key in members for name in items(lineage.assets[key].exposures)})
     asset = lineage.assets.get(root.asset_id)
