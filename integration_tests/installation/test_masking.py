@@ -43,9 +43,9 @@ def test_an_upgrade_masks_history_and_still_recognises_its_values(new_project, t
             assert project.pillars(command, env=route).code == 0
     news = [each for each in hook.received if each["asset_name"] == "visits"]
     assert "opened" not in [each["event"] for each in news]
+    # 0.3 called a lost value that it could not name a thin one, so only that may be news.
+    assert [each for each in news if "usual values of diagnosis" not in each["title"]] == []
     if version == "0.3.0":  # 0.2 did not store which values a finding was about
-        # 0.3 called a lost value that it could not name a thin one, so only that may be news.
-        assert [each for each in news if "usual values of diagnosis" not in each["title"]] == []
         results = project.view("pillars_stored_results", "where check_name = 'table_anomalies'")
         old, new = ({f["subject"] for f in json.loads(row["bad_findings"])} for row in results)
         assert old == new and len(old) == 2

@@ -27,7 +27,7 @@ def look_for_news(incident: Incident, faults: Sequence[Fault], causes: set[str])
     for measure in (measure for fault in faults for measure in _measures(fault)):
         key = f"{measure.fault.asset_id}|{measure.kind}"
         largest[key] = max(largest.get(key, measure), measure, key=lambda one: one.size or 0)
-    news = None
+    news, sizes = None, dict(incident.sizes)
     for key, measure in largest.items():
         fault = measure.fault
         is_news = (
@@ -36,7 +36,8 @@ def look_for_news(incident: Incident, faults: Sequence[Fault], causes: set[str])
         if is_news:
             news = news or (fault.fault_id, measure.sentence)
         if is_news or incident.sizes.get(key) is None:
-            incident.sizes[key] = measure.size
+            sizes[key] = measure.size
+    incident.sizes = sizes
     if news:
         incident.revision, incident.news = incident.revision + 1, news
 

@@ -81,7 +81,8 @@ class _Forecast:
         for asset_id in asset_ids:
             if is_listed(engine, asset_id):
                 self.assets.add(asset_id, time, self._asset_rows.row(asset_id))
-                for state in engine.evidence.checks(asset_id) if with_checks else ():
+                checks = engine.evidence.checks(asset_id) if with_checks else ()
+                for state in (one for one in checks if time == ALWAYS or one.deadlines):
                     row = check_row(state, engine.evidence.clock)
                     self.checks.add((asset_id, state.check.check_id), time, row)
 

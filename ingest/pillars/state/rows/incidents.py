@@ -157,7 +157,8 @@ def _selection(engine: Engine, asset_ids: set[str]) -> list[str]:
     """What `dbt build --select` needs to reach them all: --fail-fast skips unrelated models too."""
     lineage = engine.evidence.lineage
     built = {key for key in asset_ids if lineage.assets[key].resource_type != "pipeline"}
-    firsts = [lineage.assets[key] for key in lineage.in_order(built - lineage.below(built))]
+    reached = lineage.below(built) if len(built) > 1 else set()
+    firsts = [lineage.assets[key] for key in lineage.in_order(built - reached)]
     return [f"{'source:' * (one.resource_type == 'source')}{one.name}+" for one in firsts]
 
 
