@@ -72,7 +72,7 @@
                                    the `count` values that this fraction of them do not exceed
     gather_largest(value, window, n), nth_largest(gathered, n)
                                    likewise the nth largest value; null if there are fewer
-    percentile(value, fraction)    an aggregate; approximate on Trino
+    percentile(value, fraction)    an aggregate; approximate on Trino and BigQuery
     as_number(value)               a double if the value's type is numeric, else null
     fence                          ends a CTE whose expressions must be computed only once
     detector_fence                 ends the detector's SELECT, and keeps later filters out of it

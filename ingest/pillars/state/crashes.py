@@ -5,7 +5,7 @@ from pillars.state.events import DbtRun
 from pillars.state.evidence import Evidence
 from pillars.state.incidents import incident_id
 from pillars.state.memory import Crash
-from pillars.state.model import ALWAYS, Incident, Pillar, Root
+from pillars.state.model import Incident, Pillar, Root
 
 
 def note_crash(evidence: Evidence, run: DbtRun) -> None:
@@ -22,13 +22,11 @@ def note_crash(evidence: Evidence, run: DbtRun) -> None:
 def end_crashes(evidence: Evidence, run: DbtRun) -> list[Incident]:
     """Those whose job has now finished, or whose tables other jobs have all built since."""
     crashes, ended = evidence.memory.crashes, []
-    for key, crash in list(crashes.items()):
-        is_same_job = crash.selection is None or run.selection in ("", crash.selection)
-        if is_same_job or all(
-            (evidence.builds(asset_id).attempted_at or ALWAYS) > crash.last_at
-            for asset_id, asset in evidence.memory.assets.items()
-            if asset.resource_type == "model" and asset.materialized != "ephemeral"
-        ):
+    models = [key for key, one in evidence.memory.assets.items() if one.resource_type == "model"]
+    for job, crash in list(crashes.items()):
+        tried_at = (evidence.builds(key).attempted_at for key in models)
+        is_same_job = run.selection is not None and run.selection in ("", crash.selection)
+        if is_same_job or all(at > crash.last_at for at in tried_at if at):
             crash.incident.ended_at = run.at
-            ended.append(crashes.pop(key).incident)
+            ended.append(crashes.pop(job).incident)
     return ended

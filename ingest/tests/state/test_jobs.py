@@ -23,10 +23,11 @@ def shop(tmp_path, monkeypatch):
     return shop
 
 
-def test_a_crash_stays_open_until_its_own_job_finishes(shop):
+@pytest.mark.parametrize("selection", ["--select tag:nightly", None])
+def test_a_crash_stays_open_until_its_own_job_finishes(shop, selection):
     shop.morning(1)
     crash = crashed_run("build", "killed", {}, day(2), day(2, 1))
-    crash.marker["selection"] = "--select tag:nightly"
+    crash.marker["selection"] = selection
     Ingestion(shop.pillars.options, Progress()).ingest([], crash)
     shop.morning(2, only=[shop.other], select=["other"])
     assert shop.endings() == [None]

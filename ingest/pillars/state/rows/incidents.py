@@ -85,7 +85,7 @@ def _what_is_wrong(engine: Engine, incident: Incident) -> Row:
         engine.incidents.faults_in(incident),
         key=lambda one: (
             one.fault_id != news_id,
-            not incident.is_root_fault(one),
+            one.asset_id != root.asset_id or not (one.is_severe or incident.is_root_fault(one)),
             lineage.place[one.asset_id],
             bool(one.findings) and all(finding.partition for finding in one.findings),
             not one.is_severe,
