@@ -89,8 +89,8 @@ def _delete(history: History, cutoff: datetime, dry_run: bool) -> dict[str, int]
     markers = _emptied_markers(history, cutoff, in_use)
     if not dry_run:
         with history.exclusively():
-            history.delete(LOADS, "load_id", markers)
-    return counts | {LOADS: len(markers)}
+            history.delete(LOADS, "load_id", list(markers))
+    return counts | {LOADS: sum(kind != "balance" for kind in markers.values())}
 
 
 def _old_rows(history: History, cutoff: str) -> dict[str, tuple[str, str]]:
@@ -180,8 +180,8 @@ def _delete_old_state(history: History, cutoff: datetime) -> None:
             history.delete(table, "state_id", _abandoned({row["state_id"] for row in rows}))
 
 
-def _emptied_markers(history: History, cutoff: datetime, in_use: set[str]) -> list[str]:
-    """Old markers with no rows left, but not the newest of a kind, which dates what is current."""
+def _emptied_markers(history: History, cutoff: datetime, in_use: set[str]) -> dict[str, str]:
+    """The kinds of old markers with no rows left. The newest of a kind stays: it dates the rest."""
     markers = history.rows(f"""
         select load_id, invocation_id, kind, finished_at,
             load_id in ({counted_loads(history)}) as is_counted
@@ -197,8 +197,8 @@ def _emptied_markers(history: History, cutoff: datetime, in_use: set[str]) -> li
         if marker["load_id"] in in_use
         or (marker["finished_at"] >= cutoff and marker["kind"] != "balance")
     }
-    return [
-        marker["load_id"]
+    return {
+        marker["load_id"]: marker["kind"]
         for marker in markers
         if (marker["invocation_id"], marker["kind"]) not in kept
-    ]
+    }

@@ -174,7 +174,8 @@ class Engine:
         for fault_id, (fault, ending) in ended.items():
             incident = self.incidents.behind(fault)
             is_fixed = incident is not None and ending.resolution is Resolution.FIXED
-            if is_fixed and spoils_rows(fault) and fault.symptom != CHANGED_PAST:
+            # Only a fault that was measured says what its repair will change.
+            if is_fixed and fault.findings and spoils_rows(fault) and fault.symptom != CHANGED_PAST:
                 record = self.memory.builds.setdefault(fault.asset_id, BuildRecord())
                 record.repaired_at = self.memory.until
             if fault_id in self.memory.bad_rows:

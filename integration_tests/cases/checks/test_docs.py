@@ -10,13 +10,14 @@ from harness.project import REPOSITORY
 
 CHECKS = sorted(path.stem for path in (REPOSITORY / "tests/generic").glob("*.sql"))
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
-TIMES = ["ordered_at", "updated_at", "loaded_at", "created_at"]
+TIMES = ["ordered_at", "updated_at", "loaded_at", "created_at", "visited_at"]
 VALUES = {
     "status": ("text", "paid"),
     "postcode": ("text", "12345"),
     "receipt": ("text", "aGk="),
     "vendor": ("text", "acme"),
     "country": ("text", "NL"),
+    "diagnosis": ("text", "flu"),
     "amount": ("double", 10),
     "size_bytes": ("bigint", 5000),
     "rows_loaded": ("bigint", 100),

@@ -73,7 +73,9 @@ def claims(asset, row, checks, is_night):
     yield Rule.GATE_STOPS, asset.id, must_stop, bool(stops)
     # Who still holds bad rows is the simulated warehouse's to say. Here they must have existed.
     may_be_wrong = any(one.has_had_wrong_rows for one in (asset, *asset.ancestors))
-    excused = {"wrong": may_be_wrong, "interrupted": asset.was_killed}
+    # Deleting a test that fails mends nothing: its failure stands until the table is next checked.
+    lost_a_failure = any(check.is_blocking for check in asset.removed_checks)
+    excused = {"wrong": may_be_wrong, "interrupted": asset.was_killed, "blocked": lost_a_failure}
     unexcused = [state for state in stops if not excused.get(state)]
     yield Rule.NO_FALSE_ALARM, asset.id, not (must_stop or inherits), not unexcused
     yield Rule.HEALTHY, asset.id, is_healthy, is_certified

@@ -211,6 +211,7 @@ def test_history_remembers_every_var_that_the_models_read():
     compiler = models.Compiler(models.Home("db", "main", str), "duckdb", Watched(), list, {})
     for name in [*models.model_names()]:
         compiler.model(name)
+    asked.remove("_pillars_unmasked")  # set by Pillars itself, for one command
     assert asked and asked <= set(variables.REMEMBERED)
 
 

@@ -139,7 +139,7 @@ def test_prune_deletes_old_history_and_keeps_current_state(project, shop):
     lost = [old - new for old, new in zip(before, sizes(), strict=True)]
     for report in (planned.stdout, done.stdout):
         assert f"{lost[0]} results, {lost[1]} findings" in report
-        assert f"{lost[2] + 1} loads" in report  # it has gained the balance
+        assert f"{lost[2]} loads" in report
     assert states(project) == status
     assert status["abandoned"][0] == "failed"
     cutoff = f"timestamp '{NOW - timedelta(days=90)}'"

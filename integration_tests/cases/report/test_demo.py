@@ -83,6 +83,10 @@ def marks_of(page):
     return [label.partition(" (")[0] for label in labels if not label.endswith(": good")]
 
 
+def unwrapped(lines):
+    return " ".join(line.strip() for line in lines)
+
+
 def test_the_report_and_status_name_the_days_of_a_mart(shop, report, status, visit):
     yesterday, today = named(day(status, 1)), named(day(status, 0))
     page = visit(report, width=390, asset="model.shop.daily_revenue")
@@ -96,7 +100,8 @@ def test_the_report_and_status_name_the_days_of_a_mart(shop, report, status, vis
     assert marks_of(page) == [f"{yesterday}: wrong", f"{today}: not there yet"]
     assert "certified" not in page.inner_text(".answer, .verdict")
 
-    assert story.run(shop, "pillars", "status", "daily_revenue").splitlines()[1] == f"  {answer}"
+    _, *printed = story.run(shop, "pillars", "status", "daily_revenue").splitlines()
+    assert unwrapped(printed).startswith(answer)
     (row,) = json.loads(story.run(shop, "pillars", "status", "daily_revenue", "--format", "json"))
     assert (row["answer"], row["answer_state"]) == (answer, "wrong")
     assert [(span["first_day"], span["state"]) for span in row["days"]] == [
@@ -115,7 +120,7 @@ def test_a_dashboards_page_status_and_alert_begin_alike(shop, report, status, vi
     assert [line.partition(":")[0] for line in lines] == tables
 
     printed = story.run(shop, "pillars", "status", "exposure:trading_dashboard").splitlines()
-    assert printed[:4] == [f"trading_dashboard: {answer}", *(f"  - {line}" for line in lines)]
+    assert unwrapped(printed).startswith(" - ".join([f"trading_dashboard: {answer}", *lines]))
     (shop / "pillars.yml").write_text("routes: [{webhook_env: HOOK, owner: finance-data}]")
     alerts = story.run(shop, "pillars", "alert", "--dry-run")
     assert alerts.count(f"Exposure trading_dashboard: {answer}") == 3

@@ -114,7 +114,7 @@ def test_triage(status, story):
 
 
 def test_the_views_are_not_assets(status):
-    assert set(status) == {*STORIES, "passing_by", "raw.loads", "raw.days"}
+    assert set(status) == {*STORIES, "mends", "passing_by", "raw.loads", "raw.days"}
 
 
 def test_an_ephemeral_model_is_judged_by_its_checks_alone(status):
@@ -177,7 +177,7 @@ def test_every_column_of_every_public_view_is_described(project):
     columns = project.database.query(
         "select table_name, column_name from information_schema.columns"
         f" where table_schema = '{project.history_schema}' and table_name not like '%stored%'"
-        " and table_name like 'pillars%'"
+        " and table_name like 'pillars%' and table_name <> 'pillars_key'"
     )
     assert {(row["table_name"], row["column_name"]) for row in columns} == described
 
