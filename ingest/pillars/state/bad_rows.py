@@ -57,6 +57,13 @@ class Holdings:
         """What it holds from its inputs."""
         return self._held.get(asset_id, [])
 
+    def waiting_for(self, asset_id: str) -> Iterator[BadRows]:
+        """The bad periods that its inputs hold now, whether or not it has read them."""
+        for key in self._evidence.lineage.inputs(asset_id):
+            own = (self._all.get(fault.fault_id) for fault in self._faults.get(key, ()))
+            held = (*own, *self.held_by(key))
+            yield from (rows for rows in held if rows and rows.periods and not rows.is_mended)
+
     def holds_any(self, asset_id: str) -> bool:
         return any(not is_known_dirt(rows.fault) for rows in self.held_by(asset_id))
 

@@ -71,6 +71,7 @@ class Blame:
         if self.is_own_doing(fault):
             change = self.change_behind(fault)
             is_edited = change is not None and change.asset_id == fault.asset_id
+            held = [*held, *self._holdings.waiting_for(fault.asset_id)]
             return _first(r.fault for r in held if self._has_moved_on(r, fault) and not is_edited)
         # While an input is stale, whether that reaches this table is for `_stop_above` to say.
         held = [rows for rows in held if rows.is_mended or rows.fault.kind is not FaultKind.AGE]

@@ -68,7 +68,8 @@ def shop(original, tmp_path, monkeypatch):
 
 def views(shop):
     rows = {view: shop.query(f"from pillars_{view} order by all") for view in VIEWS}
-    return {view: [row | {"duration_minutes": 0} for row in rows[view]] for view in rows}
+    ticking = {"duration_minutes": 0, "age_minutes": 0}
+    return {view: [row | ticking for row in rows[view]] for view in rows}
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

@@ -77,8 +77,8 @@ def runs(project):
 
 
 def sql_of(result):
-    """Without the order of keys in JSON, which v2 sorts, or digests of such JSON."""
-    sql = re.sub(r'"edition\\?": [^,}]*', "", result.raw["compiled_code"])
+    """Without the order of keys in JSON, which v2 sorts, digests of such JSON, or the run's id."""
+    sql = re.sub(r'"(edition|key_id)\\?": [^,}]*', "", result.raw["compiled_code"])
     lines = [" ".join(line.split()) for line in sql.splitlines() if line.strip(" -")]
     return [sorted(re.findall(r"[\w.]+|\S", line)) if '{"' in line else line for line in lines]
 
