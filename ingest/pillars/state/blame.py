@@ -68,10 +68,13 @@ class Blame:
         if fault.kind not in (FaultKind.ROWS, FaultKind.AGE):
             return None
         held = self._holdings.held_by(fault.asset_id)
+        # A check that compares the table with an input sees rows that the table has not read.
+        is_comparison = fault.check and fault.check.other_input_ids
+        unread = self._holdings.waiting_for(fault.asset_id) if is_comparison else ()
         if self.is_own_doing(fault):
             change = self.change_behind(fault)
             is_edited = change is not None and change.asset_id == fault.asset_id
-            held = [*held, *self._holdings.waiting_for(fault.asset_id)]
+            held = [*held, *unread]
             return _first(r.fault for r in held if self._has_moved_on(r, fault) and not is_edited)
         # While an input is stale, whether that reaches this table is for `_stop_above` to say.
         held = [rows for rows in held if rows.is_mended or rows.fault.kind is not FaultKind.AGE]
@@ -80,7 +83,8 @@ class Blame:
             return self._stop_above(fault) or _first(absent)
         alike = (rows.fault for rows in held if _is_the_same(rows.fault, fault))
         others = (rows.fault for rows in held if self._could_cause(rows, fault, held))
-        return _first(alike) or _first(others) or self._stop_above(fault)
+        changed = (rows.fault for rows in unread if self._has_moved_on(rows, fault))
+        return _first(alike) or _first(others) or _first(changed) or self._stop_above(fault)
 
     def is_companion(self, fault: Fault, other: Fault, is_explained: bool) -> bool:
         """Whether two faults of one table began together, or run on from each other.

@@ -101,11 +101,8 @@ def test_open_incidents_are_the_same_in_every_view(project, status, incidents):
     assert listed == sorted(
         (row["incident_id"], row["asset_id"], row["opened_at"]) for row in still_open
     )
-    # A table with two faults has two incidents, and its status names one of them.
-    named = {row["incident_id"] for row in status.values() if row["incident_type"]}
-    assert named <= {row["incident_id"] for row in rows}
-    assert {row["root_cause_asset_id"] for row in rows if row["incident_id"] in named} == {
-        row["root_cause_asset_id"] for row in rows
+    assert {row["incident_id"] for row in status.values() if row["incident_type"]} == {
+        row["incident_id"] for row in rows
     }
 
 

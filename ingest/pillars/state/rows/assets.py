@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 from pillars.dbt.artifacts.values import Row
 from pillars.state import wording
@@ -95,7 +96,10 @@ class AssetRows:
         }
 
     def _incident_columns(self, faults: Sequence[Fault]) -> Row:
-        fault, incidents = faults[0], self._engine.incidents
+        incidents = self._engine.incidents
+        # Of faults that are as pressing, the table's own comes before one that an input explains.
+        pressing = takewhile(lambda one: one.urgency == faults[0].urgency, faults)
+        fault = min(pressing, key=lambda one: incidents.of(one).root.asset_id != one.asset_id)
         incident = incidents.of(fault)
         root = incident.root
         if fault.status is Status.SKIPPED and root.asset_id != fault.asset_id:
