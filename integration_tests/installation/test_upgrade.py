@@ -136,7 +136,7 @@ def test_the_old_internal_views_are_gone(shop):
         f" where table_schema = '{shop.project.history_schema}'"
     )
     models = {file.stem for file in REPOSITORY.glob("models/**/*.sql")}
-    assert {row["table_name"] for row in rows} == {*models, *layout.tables()}
+    assert {row["table_name"] for row in rows} == {*models, *layout.tables(), "pillars_key"}
 
 
 def test_every_stored_row_is_as_it_was(shop):
