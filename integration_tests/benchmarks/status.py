@@ -48,7 +48,7 @@ def lengthen(project, runs):
                 return f"{column} - n * interval '6 hours'"
             return f"{column} || n" if column in ("load_id", "invocation_id") else column
 
-        columns = layout.tables()[table].columns
+        columns = layout.tables()[table]
         return f"""
             insert into {schema}.{table} ({", ".join(columns)})
             select {", ".join(map(copied, columns))}

@@ -8,6 +8,7 @@ import typer
 from pillars.cli.options import with_project
 from pillars.project import Project
 from pillars.text.terminal import counted, one_line
+from pillars.text.words import minute
 
 if TYPE_CHECKING:
     from pillars.alerts.messages import Message
@@ -58,7 +59,7 @@ def alert(
     if outcome.is_taken:
         typer.echo("Another `pillars alert` is sending; what it leaves goes out next time.")
     if outcome.next_look:
-        typer.echo(f"History is not read again until {outcome.next_look:%Y-%m-%d %H:%M} UTC.")
+        typer.echo(f"History is not read again until {minute(outcome.next_look)}.")
     else:
         typer.echo(
             f"{counted(outcome.messages, 'message')} {'to send' if dry_run else 'sent'}; "

@@ -11,6 +11,7 @@ from pillars.cli.options import with_project
 from pillars.errors import PillarsError
 from pillars.progress import Progress, Step
 from pillars.project import Project
+from pillars.text.progress import show_progress
 from pillars.text.terminal import complain, one_line
 
 RunUrl = Annotated[
@@ -41,12 +42,10 @@ class PrintedProgress(Progress):
 
     def track(self, steps: Sequence[Step]) -> Iterable[Step]:
         self.lists_files = len(steps) <= _FEW_STEPS
-        if self.lists_files or not sys.stderr.isatty():
-            return steps
-        from rich.console import Console
-        from rich.progress import track
-
-        return track(steps, "Ingesting", console=Console(stderr=True), transient=True)
+        for done, step in enumerate(steps, start=1):
+            yield step
+            if not self.lists_files and sys.stderr.isatty():
+                show_progress("Ingesting", done, len(steps))
 
     def raise_for_problems(self) -> None:
         if self.problems:  # each has been printed

@@ -7,6 +7,7 @@ import typer
 from pillars.cli.options import with_project
 from pillars.project import Project
 from pillars.text.terminal import counted, one_line
+from pillars.text.words import minute
 
 
 @with_project
@@ -27,7 +28,7 @@ def prune(
     }
     listed = ", ".join(counted(count, noun) for noun, count in counts.items())
     verb = "Would delete" if dry_run else "Deleted"
-    print(f"{verb} {listed} from before {pruned.cutoff:%Y-%m-%d %H:%M} UTC.")
+    print(f"{verb} {listed} from before {minute(pruned.cutoff)}.")
 
 
 @with_project

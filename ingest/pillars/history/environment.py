@@ -24,6 +24,7 @@ from pillars.history.markers import already_stored
 from pillars.history.node_changes import stored_nodes
 from pillars.history.store import History
 from pillars.text.clock import now
+from pillars.text.words import minute
 
 _CLOCK_SKEW = timedelta(hours=1)
 _IF_MOVED = "give each environment its own history, or pass --moved to `pillars ingest` once"
@@ -202,7 +203,7 @@ def check_date(artifact: Artifact) -> None:
     """A run from the future would hide every real one until then."""
     if artifact.generated_at > now() + _CLOCK_SKEW:
         raise PillarsError(
-            f"{artifact.path} is dated {artifact.generated_at:%Y-%m-%d %H:%M} UTC, over an hour "
+            f"{artifact.path} is dated {minute(artifact.generated_at)}, over an hour "
             "ahead: check the clock of this machine, and of the one that ran dbt."
         )
 

@@ -1,7 +1,6 @@
 """The stored format, read from the one YAML file that dbt reads too."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -44,18 +43,14 @@ _COMMANDS_OWN = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
-    columns: dict[str, str]  # each one's kind: text, integer, double, boolean, date or timestamp
-
-
 def format_version() -> int:
     return int(definition()["format_version"])
 
 
 @cache
-def tables() -> dict[str, Table]:
-    return {name: Table(table["columns"]) for name, table in definition()["tables"].items()}
+def tables() -> dict[str, dict[str, str]]:
+    """Each table's columns, with their kinds: text, integer, double, boolean, date or timestamp."""
+    return {name: table["columns"] for name, table in definition()["tables"].items()}
 
 
 def sql_types(table: str, adapter_type: str) -> dict[str, str]:
@@ -78,7 +73,7 @@ def changes(table: str, relation: str, existing: set[str], adapter_type: str) ->
 
 
 def _columns(table: str) -> dict[str, str]:
-    return _COMMANDS_OWN[table]["columns"] if table in _COMMANDS_OWN else tables()[table].columns
+    return _COMMANDS_OWN[table]["columns"] if table in _COMMANDS_OWN else tables()[table]
 
 
 @cache

@@ -16,6 +16,7 @@ from pillars.dbt.connection import connect_to_file, load_history_profile
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history import layout
+from pillars.history.batches import batches
 from pillars.history.layout import (
     ALERTS,
     DECISIONS,
@@ -97,41 +98,29 @@ def _copy_all(source: History, warehouse: History, environment: str) -> int:
 def _copy_loads(source: History, warehouse: History, markers: Sequence[Row], attempt: str) -> None:
     """Their rows in every table, and then their markers."""
     wanted = {row["load_id"] for row in markers}
-    for table, definition in layout.tables().items():
-        if "load_id" in definition.columns and table != LOADS:
+    for table, columns in layout.tables().items():
+        if "load_id" in columns and table != LOADS:
             relation = source.relation(table)
             rows = source.rows(f"select load_id, count(*) as size from {relation} group by 1")
             sizes = {row["load_id"]: row["size"] for row in rows if row["load_id"] in wanted}
-            for ids in _batches(sizes):
+            for ids in batches(sorted(sizes), sizes.__getitem__, _ROWS_AT_ONCE):
                 listed = ", ".join(map(source.literal, ids))
                 batch = source.rows(f"select * from {relation} where load_id in ({listed})")
                 warehouse.append(table, [_renamed(row, table, attempt) for row in batch])
     warehouse.append(LOADS, [_renamed(row, LOADS, attempt) for row in markers])
 
 
-def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
-    batch, size = [], 0
-    for key in sorted(sizes):
-        batch.append(key)
-        size += sizes[key]
-        if size >= _ROWS_AT_ONCE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _renamed(row: Row, table: str, attempt: str) -> Row:
     return {
         name: value + attempt if name == "load_id" else value
         for name, value in row.items()
-        if value is not None and name in layout.tables()[table].columns
+        if value is not None and name in layout.tables()[table]
     }
 
 
 def _copy_missing(source: History, warehouse: History, table: str) -> None:
     """These rows have no marker: each counts as soon as it is there."""
-    columns = layout.tables()[table].columns
+    columns = layout.tables()[table]
 
     def read(history: History) -> Counter[tuple[tuple[str, object], ...]]:
         rows = history.rows(f"select {', '.join(columns)} from {history.relation(table)}")

@@ -19,7 +19,7 @@ def build_views(history: History) -> None:
     with history.exclusively():
         for name in names:
             create_view(history, name)
-        history.write_setup(replace(setup, views=names, fingerprint=fingerprint))
+        history.write_setup(replace(setup, fingerprint=fingerprint))
 
 
 def create_view(history: History, name: str) -> None:

@@ -27,8 +27,7 @@ class Setup:
 
     history_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     target: str | None = None  # of the runs, once one has named it
-    views: list[str] = field(default_factory=list)
-    fingerprint: str = ""  # of the models and vars that they were built from
+    fingerprint: str = ""  # of the models and vars that its views were built from
 
 
 class History:

@@ -1,6 +1,6 @@
 """What the report shows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
@@ -83,12 +83,12 @@ def read_content(history: History, project: str, days: int) -> dict[str, Any]:
     }
 
 
-def _fields(row: Mapping[str, Any], columns: str, lists: str = "") -> Row:
+def _fields(row: Row, columns: str, lists: str = "") -> Row:
     plain = {name: row[name] for name in columns.split()}
     return plain | {name: items(row[name]) for name in lists.split()}
 
 
-def _incident(row: Mapping[str, Any]) -> Row:
+def _incident(row: Row) -> Row:
     exposures = row["affected_exposures"]
     return _fields(row, _INCIDENT_COLUMNS, "affected_asset_ids") | {
         "exposures": exposures.split(", ") if exposures else [],

@@ -6,7 +6,7 @@ from datetime import datetime
 from pillars.dbt.artifacts.code import changed_parts
 from pillars.history import History, layout
 from pillars.history.store import Row
-from pillars.status.days import and_joined
+from pillars.text.words import and_joined
 
 MAX_ENDED = 5000
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from pillars.status.assets import Row, items
-from pillars.status.days import DAY, Days, Mark, Span, and_joined
+from pillars.status.days import DAY, Days, Mark, Span
 from pillars.status.incidents import asset_ids_of
 from pillars.text.terminal import counted
+from pillars.text.words import and_joined
 
 _MOST_NAMES = 3
 _ADVICE = {Mark.WRONG: "Do not use", Mark.UNUSUAL: "Take care with"}

@@ -1,14 +1,12 @@
 """Reading and selecting rows of pillars_asset_status, for the commands that act on them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from pillars.dbt.artifacts.graph import reachable, reversed_edges
+from pillars.dbt.artifacts.values import Row as Row
 from pillars.dbt.artifacts.values import items as items
 from pillars.errors import PillarsError
 from pillars.text.terminal import one_line
-
-Row = Mapping[str, Any]
 
 PILLAR_STATES = {
     "pipeline": "pipeline_health",

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from typing import Any
 
 from pillars.dbt.options import DbtOptions
 from pillars.status.assets import Row
@@ -18,7 +17,7 @@ _STEPS = ("next_step", "certify_step", "quality_next_step", "freshness_next_step
 _DBT_COMMAND = re.compile(r"\bdbt (build|run|test|show)(?= --)")
 
 
-def for_this_target(rows: list[dict[str, Any]], options: DbtOptions) -> list[dict[str, Any]]:
+def for_this_target(rows: list[Row], options: DbtOptions) -> list[Row]:
     """Give the dbt commands in these rows' next steps the project and target that they are of."""
     if words := shlex.join(options.as_arguments(for_dbt=True)):
         for row in rows:

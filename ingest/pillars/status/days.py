@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pillars.dbt.artifacts.graph import reachable, reversed_edges
 from pillars.status.assets import Row, items
+from pillars.text.words import and_joined
 
 DAY = timedelta(days=1)
 _MOST_RANGES = 3
@@ -249,10 +250,6 @@ class Days:
         if not has_faults and asset["pipeline_health"] != "degraded":
             return Span(Mark.UNKNOWN, reason="there is a warning about it or its inputs")
         return Span(Mark.GOOD)
-
-
-def and_joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _fault(row: Row) -> str:

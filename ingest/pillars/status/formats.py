@@ -12,13 +12,13 @@ from datetime import date, datetime, timezone
 import typer
 
 from pillars.dbt.artifacts.private_places import MASK
-from pillars.status.ages import age
 from pillars.status.answer import Answer
 from pillars.status.assets import PILLAR_STATES, Row, items, shortened
 from pillars.status.commands import LABELS, suggested_commands
 from pillars.status.incidents import asset_ids_of
 from pillars.status.overview import Overview
 from pillars.text.terminal import counted, one_line
+from pillars.text.words import age, minute
 
 _STATES = PILLAR_STATES | {"contract": "data_contract_status"}
 _STATE_WIDTH = 11
@@ -107,7 +107,7 @@ def _explanation(row: Row, read: Overview, by_id: dict[str, Row]) -> Iterator[st
         if pillar == "pipeline":
             yield from once("", row["pipeline_detail"])
             if succeeded_at := row["last_successful_run_at"]:
-                yield from _field("", f"It last succeeded on {_minute(succeeded_at)}.")
+                yield from _field("", f"It last succeeded on {minute(succeeded_at)}.")
         for check in sorted(checks, key=lambda check: check["status"] == "pass"):
             yield from _check(check) if check["pillar"] == pillar else ()
     yield _label("Contract") + _coloured(row["data_contract_status"])
@@ -131,7 +131,7 @@ def _explanation(row: Row, read: Overview, by_id: dict[str, Row]) -> Iterator[st
 def crash_notice(crash: Row) -> str:
     code = crash["exit_code"]  # not known of a dbt that an orchestrator ran
     facts = [
-        f"dbt {crash['command'] or 'itself'} crashed at {_minute(crash['finished_at'])}",
+        f"dbt {crash['command'] or 'itself'} crashed at {minute(crash['finished_at'])}",
         f"with exit code {code}, and left no results." if code else "and left no results.",
         shortened(crash["message"] or "", 400),
         crash["run_url"] or "",
@@ -155,7 +155,7 @@ def _table(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _incident(incident: Row, root: Row | None) -> Iterator[str]:
-    name, since = incident["root_cause_asset_name"], _minute(incident["opened_at"])
+    name, since = incident["root_cause_asset_name"], minute(incident["opened_at"])
     yield from _heading(f"{name}: {incident['pillar']} incident since {since}")
     yield from _field("Problem", incident["detail"])
     if MASK in (incident["detail"] or ""):
@@ -167,7 +167,7 @@ def _incident(incident: Row, root: Row | None) -> Iterator[str]:
     yield from _field("Owner", incident["owner"])
     if at := incident["acknowledged_at"]:
         note = f": {incident['acknowledged_note']}" if incident["acknowledged_note"] else ""
-        yield from _field("Acknowledged", f"by {incident['acknowledged_by']}, {_minute(at)}{note}")
+        yield from _field("Acknowledged", f"by {incident['acknowledged_by']}, {minute(at)}{note}")
     yield from _mute(root)
     yield from _field("Next step", incident["next_step"])
     if incident["run_url"]:
@@ -177,7 +177,7 @@ def _incident(incident: Row, root: Row | None) -> Iterator[str]:
 def _mute(row: Row | None) -> Iterator[str]:
     if row and row["is_muted"]:
         reason = f": {row['mute_reason']}" if row["mute_reason"] else ""
-        yield from _field("Muted", f"until {_minute(row['muted_until'])}{reason}")
+        yield from _field("Muted", f"until {minute(row['muted_until'])}{reason}")
 
 
 def _check(check: Row) -> Iterator[str]:
@@ -242,10 +242,6 @@ def _coloured(state: str) -> str:
 def _styled(text: str, colour: str | None = None, bold: bool | None = None) -> str:
     """typer leaves the codes out unless it writes to a terminal."""
     return text if os.environ.get("NO_COLOR") else typer.style(text, fg=colour, bold=bold)
-
-
-def _minute(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M} UTC"
 
 
 def _iso(time: date) -> str:

@@ -10,6 +10,7 @@ from pillars.errors import PillarsError
 from pillars.history import open_state
 from pillars.status.assets import PILLAR_STATES, Row, items, select
 from pillars.status.reading import read_crash, read_status, read_unplaced_failures, warn_if_replayed
+from pillars.text.words import minute
 
 NO_STATE = "no recorded state"
 
@@ -115,7 +116,7 @@ def _facts(row: Row) -> Iterator[tuple[str, str]]:
         yield "root cause", row["root_cause_asset_name"] or row["root_cause_asset_id"]
         return
     if row["broken_since"]:
-        yield "since", f"{row['broken_since']:%Y-%m-%d %H:%M} UTC"
+        yield "since", minute(row["broken_since"])
     if owner := row["incident_owner"] or row["owner"]:
         yield "owner", owner
     if step := row["next_step"] or (None if broken else row["certify_step"]):
@@ -124,6 +125,6 @@ def _facts(row: Row) -> Iterator[tuple[str, str]]:
 
 def _mute(row: Row) -> Iterator[tuple[str, str]]:
     if row["muted_until"]:
-        yield "until", f"{row['muted_until']:%Y-%m-%d %H:%M} UTC"
+        yield "until", minute(row["muted_until"])
     if row["mute_reason"]:
         yield "reason", row["mute_reason"]

@@ -1,16 +1,13 @@
 """Reads current state from the monitoring views. Nothing here judges."""
 
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from pillars.errors import PillarsError
 from pillars.history import History, layout
-from pillars.status.assets import select
+from pillars.status.assets import Row, select
 from pillars.status.commands import for_this_target
 from pillars.text.terminal import one_line
-
-Row = dict[str, Any]
 
 STATUS = "pillars_asset_status"
 
@@ -85,7 +82,7 @@ def selected(rows: Sequence[Row], selectors: Sequence[str]) -> list[Row]:
     return [row for row in rows if row["asset_id"] in wanted]
 
 
-def warn_if_replayed(rows: Sequence[Mapping[str, Any]]) -> None:
+def warn_if_replayed(rows: Sequence[Row]) -> None:
     if rows and (as_of := rows[0]["as_of"]):
         print(
             f"Note: the views were built with pillars_as_of, so their clock stands at "

@@ -9,6 +9,7 @@ from pillars.dbt.artifacts.values import Row, mapping, moment
 from pillars.dbt.log import source_errors, sources_begun
 from pillars.errors import PillarsError
 from pillars.text.durations import seconds_in
+from pillars.text.words import age, minute
 
 _OUTCOMES = {"pass": "pass", "warn": "warn", "error": "fail", "runtime error": "error"}
 _NOT_MEASURED = "dbt could not measure its freshness, and wrote no result: see dbt's log."
@@ -83,15 +84,6 @@ def _sentence(
 ) -> str:
     if not newest:
         return f"{name} has no rows"
-    age = _spoken(max(checked_at - newest, timedelta()))
-    allowed = f"; expected at most {_spoken(limit)}" if limit else ""
-    return f"{name}'s newest row, of {newest:%Y-%m-%d %H:%M} UTC, was {age} old{allowed}"
-
-
-def _spoken(length: timedelta) -> str:
-    minutes = length.total_seconds() / 60
-    size, unit = (
-        (1, "minute") if minutes < 120 else (60, "hour") if minutes < 2880 else (1440, "day")
-    )
-    amount = round(minutes / size, 0 if size == 1 else 1)
-    return f"{amount:,g} {unit}{'' if amount == 1 else 's'}"
+    waited = age((checked_at - newest).total_seconds() / 60)
+    allowed = f"; expected at most {age(limit.total_seconds() / 60)}" if limit else ""
+    return f"{name}'s newest row, of {minute(newest)}, was {waited} old{allowed}"

@@ -7,7 +7,6 @@ import json
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import md5
@@ -18,6 +17,7 @@ from pillars.dbt.artifacts.private_places import MASK
 from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.artifacts.values import mapping, strings
 from pillars.errors import PillarsError
+from pillars.history.batches import batches
 from pillars.history.key import ensure_key, stored_key
 from pillars.history.layout import FINDINGS, RESULTS
 from pillars.history.store import History
@@ -84,22 +84,12 @@ def _mask_column(history: History, masks: "_Masks", table: str, column: str, ass
             changes[row["asset_id"]][literal(row["content"])] = literal(masked)
     for asset_id, pairs in changes.items():
         of_asset = f"{asset} = {literal(asset_id)}" if asset_id else f"{asset} is null"
-        for batch in _batches(pairs):
+        for batch in batches(pairs, lambda old: max(len(old), 1000), _CHARACTERS_PER_STATEMENT):
             cases = " ".join(f"when {old} then {pairs[old]}" for old in batch)
             history.execute(
                 f"update {table} set {column} = case {column} {cases} end"
                 f" where {of_asset} and {column} in ({', '.join(batch)})"
             )
-
-
-def _batches(texts: dict[str, str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    for text in texts:
-        batch.append(text)
-        if len(batch) >= 200 or sum(map(len, batch)) > _CHARACTERS_PER_STATEMENT:
-            yield batch
-            batch = []
-    yield from filter(None, [batch])
 
 
 class _Masks:

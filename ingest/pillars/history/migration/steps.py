@@ -143,7 +143,7 @@ def _with_settled(history: History, ended: list[Row], name: Callable[..., str]) 
         ends = (row[end] for end in ("first_period", "last_period"))
         periods = wording.periods(filter(None, ends)) if row["resolution"] == "unrepaired" else None
         kept.append(
-            {column: row[column] for column in row.keys() & layout.tables()[INCIDENTS].columns}
+            {column: row[column] for column in row.keys() & layout.tables()[INCIDENTS]}
             | {"incident_id": name(root, opening, row["opened_at"])}
             | {"unrepaired_periods": periods, "is_final": True}
         )

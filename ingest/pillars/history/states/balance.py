@@ -80,5 +80,5 @@ def _without_nulls(row: Row) -> Row:
 
 
 def _with_times(table: str, row: Row) -> Row:
-    kinds = layout.tables()[table].columns
+    kinds = layout.tables()[table]
     return {k: datetime.fromisoformat(v) if kinds[k] == "timestamp" else v for k, v in row.items()}

@@ -8,6 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from pillars.history import layout
+from pillars.history.batches import batches
 from pillars.history.layout import DECISIONS, INCIDENT_IDS, LOGGED_RUNS, NODES, REBUILDS, RESULTS
 from pillars.history.markers import counted_loads, counted_markers
 from pillars.history.node_changes import BEFORE_ANY_MANIFEST
@@ -84,8 +85,11 @@ class Facts:
 
     def run_rows(self, columns: Iterable[str] = ()) -> Iterator[tuple[Row, list[Row], list[Row]]]:
         """Each run's marker, results and rebuilds."""
-        wanted = [name for name in layout.tables()[RESULTS].columns if name not in _UNREAD]
-        for markers in _batches([row for row in self.markers if row["kind"] != "manifest"]):
+        wanted = [name for name in layout.tables()[RESULTS] if name not in _UNREAD]
+        runs = [row for row in self.markers if row["kind"] != "manifest"]
+        for markers in batches(
+            runs, lambda row: max(row["result_count"] or 0, 50), _RESULTS_PER_QUERY
+        ):
             results = self._rows_of(RESULTS, [*wanted, *columns], markers, "node_id")
             replaced = [row for row in markers if row["kind"] == "rebuilds"]
             rebuilds = self._rows_of(REBUILDS, ["*"], replaced, "asset_id")
@@ -136,15 +140,3 @@ class Facts:
 
 def _is_stored_after(history: History, balance: Row | None) -> str:
     return f"loaded_at > {history.literal(balance['loaded_at'])}" if balance else "false"
-
-
-def _batches(markers: list[Row]) -> Iterator[list[Row]]:
-    batch: list[Row] = []
-    size = 0
-    for marker in markers:
-        if size >= _RESULTS_PER_QUERY:
-            yield batch
-            batch, size = [], 0
-        batch.append(marker)
-        size += max(marker["result_count"] or 0, 50)
-    yield batch

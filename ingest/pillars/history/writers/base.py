@@ -6,7 +6,7 @@ It needs only appends. Quoting and types come from the same dialect that the mac
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, timezone
@@ -17,6 +17,7 @@ from typing import Any
 
 from pillars.dbt import package
 from pillars.errors import PillarsError
+from pillars.history.batches import batches
 from pillars.history.location import Location
 
 Rows = Sequence[Mapping[str, Any]]
@@ -170,7 +171,8 @@ class Writer:
         casts = ", ".join(f"cast({values[name]} as {to}) as {name}" for name, to in columns.items())
         texts = ([_field_text(row.get(name)) for name in varying] for row in rows)
         encoded = (json.dumps(row, separators=(",", ":"), ensure_ascii=False) for row in texts)
-        for batch in _batches(self.literal(row)[1:-1] for row in encoded):
+        pieces = (self.literal(row)[1:-1] for row in encoded)
+        for batch in batches(pieces, lambda piece: len(piece.encode()) + 1, _MOST_BYTES):
             array = f"'[{','.join(batch)}]'"
             yield f"select {casts} from {self.unpacked.format(array)}"
 
@@ -279,16 +281,3 @@ def _field_text(value: object) -> str | None:
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return None
     return as_text(value).replace("\0", "")
-
-
-def _batches(pieces: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for piece in pieces:
-        length = len(piece.encode()) + 1
-        if batch and size + length > _MOST_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(piece)
-        size += length
-    yield batch

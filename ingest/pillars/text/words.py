@@ -1,4 +1,7 @@
-"""Lengths of time as people say them."""
+"""Times and lists as people say them."""
+
+from collections.abc import Sequence
+from datetime import datetime
 
 # Each unit with its minutes. It is used from two of it on.
 _UNITS = {"year": 525_960, "day": 1440, "hour": 60}
@@ -11,3 +14,11 @@ def age(minutes: float) -> str:
         if minutes >= 2 * size:
             return f"{round(minutes / size, 1):g} {unit}s"
     return f"{minutes:.0f} minute{'' if round(minutes) == 1 else 's'}"
+
+
+def minute(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+def and_joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,6 +1,6 @@
 import pytest
 
-from pillars.status.ages import age
+from pillars.text.words import age
 
 
 @pytest.mark.parametrize(
