@@ -3,10 +3,11 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from datetime import datetime
-from queue import Empty, SimpleQueue
+from typing import TypeVar
 
 from pillars.alerts import ledger, webhook
 from pillars.alerts.digest import MOST_SINGLE_MESSAGES, Digest
@@ -22,6 +23,8 @@ RETRIES = 2
 LONGEST_WAIT_SECONDS = 60  # a longer one is left to later rounds
 LONGEST_PAUSE_SECONDS = 3600
 
+Result = TypeVar("Result")
+
 
 @dataclass
 class Receipt:
@@ -31,7 +34,7 @@ class Receipt:
     delivered: list[Message] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False)
 class RouteSender:
     route: Route
     destination: Destination
@@ -140,22 +143,28 @@ class RouteSender:
         return f"{place if len(everyone) > 1 else ''}{error}"
 
 
-def _within_the_timeout(send: Send, message: Message | Digest) -> SendError | None:
-    """A socket's timeout starts anew with every byte, so only a thread can be given up on."""
-    answer: SimpleQueue[SendError | None] = SimpleQueue()
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """On a thread that the process need not wait for, as it must for an executor's."""
+    future: Future[Result] = Future()
 
     def attempt() -> None:
         try:
-            send(message)
-        except SendError as error:
-            answer.put(error)
-        except Exception as error:  # its text may hold the URL
-            answer.put(SendError(f"sending raised {type(error).__name__}", status=0))
-        else:
-            answer.put(None)
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
 
     threading.Thread(target=attempt, daemon=True).start()
-    try:
-        return answer.get(timeout=webhook.TIMEOUT_SECONDS)
-    except Empty:
+    return future
+
+
+def _within_the_timeout(send: Send, message: Message | Digest) -> SendError | None:
+    """A socket's timeout starts anew with every byte, so only a thread can be given up on."""
+    answer = in_background(lambda: send(message))
+    if not wait([answer], webhook.TIMEOUT_SECONDS).done:
         return NoAnswerError()
+    error = answer.exception()
+    if error is None or isinstance(error, SendError):
+        return error
+    return SendError(
+        f"sending raised {type(error).__name__}", status=0
+    )  # its text may hold the URL

@@ -3,12 +3,13 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
-from queue import Empty, SimpleQueue
+from concurrent.futures import ALL_COMPLETED, FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 
 from pillars.alerts import ledger
 from pillars.alerts.messages import Message
-from pillars.alerts.route_sender import Receipt, RouteSender
+from pillars.alerts.route_sender import Receipt, RouteSender, in_background
 from pillars.alerts.routes import Route
 from pillars.alerts.termination import Termination
 from pillars.dbt.artifacts.values import Row
@@ -27,7 +28,7 @@ OpenHistory = Callable[[], AbstractContextManager[History]]
 
 
 class Sending:
-    """Each sender has a thread. Only the caller's touches history or calls `announce`."""
+    """Each message is sent on a thread. Only the caller's touches history or calls `announce`."""
 
     def __init__(
         self, senders: Sequence[RouteSender], open_history: OpenHistory, announce: Announce
@@ -38,70 +39,44 @@ class Sending:
         self._announce = announce
         self._connection = ExitStack()
         self._history: History | None = None
-        self._stop = threading.Event()
-        self._inbox: SimpleQueue[tuple[int, Receipt | None]] = SimpleQueue()  # None when done
-        self._turns = [threading.Semaphore(0) for _ in senders]
-        self._working = len(senders)
+        self._in_flight: dict[Future[Receipt | None], RouteSender] = {}  # None when it is done
         self._unrecorded: list[Row] = []
         self._unannounced: list[tuple[Route, Message]] = []
 
     def run(self, token: str, entries: list[Row], termination: Termination) -> None:
         """Sends everything, records `entries` too, and gives up the claim whatever happens."""
-        deadline = time.monotonic() + SENDING_SECONDS
-        for number in range(len(self._senders)):
-            threading.Thread(target=self._serve, args=(number, deadline), daemon=True).start()
+        deadline, stop = time.monotonic() + SENDING_SECONDS, threading.Event()
+        receipts = {sender: sender.deliver(deadline, stop) for sender in self._senders}
+        ready = list(self._senders)
         with self._connection:
             try:
-                waiting: list[int] = []
-                while self._working and not termination.is_requested:
-                    for number in waiting:
-                        self._turns[number].release()
-                    waiting = self._take_receipts()
+                while (ready or self._in_flight) and not termination.is_requested:
+                    for one in ready:
+                        self._in_flight[in_background(partial(next, receipts[one], None))] = one
+                    ready = self._collect(IDLE_SECONDS, FIRST_COMPLETED)
+                    if self._unrecorded:
+                        self._record()
+                    elif self._in_flight and not ready:
+                        self._rest()
             finally:
-                self._wind_down()
+                stop.set()
+                self._collect(GRACE_SECONDS, ALL_COMPLETED)
                 self._unrecorded += entries
                 self._record(token)
         self._rest()
 
-    def _serve(self, number: int, deadline: float) -> None:
-        sender = self._senders[number]
-        try:
-            for receipt in sender.deliver(deadline, self._stop):
-                self._inbox.put((number, receipt))
-                self._turns[number].acquire()
-        except Exception as error:
-            sender.problem = f"sending raised {type(error).__name__}"
-        self._inbox.put((number, None))
-
-    def _take_receipts(self) -> list[int]:
-        waiting = self._collect(IDLE_SECONDS)
-        if self._unrecorded:
-            self._record()
-        elif not waiting and self._working:
-            self._rest()
-        return waiting
-
-    def _collect(self, seconds: float) -> list[int]:
-        """Waits for a receipt, and takes all that have come. Returns their senders' numbers."""
-        waiting: list[int] = []
-        with suppress(Empty):
-            while self._working:
-                number, receipt = self._inbox.get(timeout=0 if waiting else seconds)
-                if receipt is None:
-                    self._working -= 1
-                    continue
-                waiting.append(number)
+    def _collect(self, seconds: float, until: str) -> list[RouteSender]:
+        """Waits for receipts, and returns the senders that may have more to send."""
+        ready = []
+        for future in wait(self._in_flight, seconds, until).done:
+            sender = self._in_flight.pop(future)
+            if error := future.exception():
+                sender.problem = f"sending raised {type(error).__name__}"
+            elif receipt := future.result():
+                ready.append(sender)
                 self._unrecorded += receipt.entries
-                self._unannounced += [(self._senders[number].route, m) for m in receipt.delivered]
-        return waiting
-
-    def _wind_down(self) -> None:
-        self._stop.set()
-        for turn in self._turns:
-            turn.release(2)  # for a receipt that waits, and for one that is yet to come
-        end = time.monotonic() + GRACE_SECONDS
-        while self._working and (left := end - time.monotonic()) > 0:
-            self._collect(left)
+                self._unannounced += [(sender.route, message) for message in receipt.delivered]
+        return ready
 
     def _record(self, token: str | None = None) -> None:
         try:
