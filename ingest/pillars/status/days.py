@@ -76,6 +76,11 @@ class Calendar:
     def local(self, moment: datetime) -> datetime:
         return moment.replace(tzinfo=timezone.utc).astimezone(self.zone)
 
+    def midnight(self, day: date) -> datetime:
+        return (
+            datetime.combine(day, time(), self.zone).astimezone(timezone.utc).replace(tzinfo=None)
+        )
+
     def days_of(self, start: datetime, end: datetime) -> list[date]:
         # A check may count days in a zone of its own. The date is then that of its afternoon.
         is_whole_days = end - start >= timedelta(hours=23)
@@ -113,10 +118,14 @@ class _Stop(NamedTuple):
     since: datetime
     asset_name: str
     words: str  # "has had no new rows"
+    is_whole: bool = True  # and not only some of its partitions
 
 
 class Days:
-    """Built from rows of pillars_asset_status, pillars_checks and pillars_bad_periods."""
+    """Built from rows of pillars_asset_status, pillars_checks and pillars_bad_periods.
+
+    A check that is late may also have its `partition_by`, and its table's `last_full_period`.
+    """
 
     def __init__(
         self,
@@ -186,15 +195,25 @@ class Days:
 
     def _stop(self, asset: Row) -> _Stop | None:
         stops = [
-            _Stop(check["max_event_time"], asset["asset_name"], "has had no new rows")
+            self._stop_of_rows(check, asset["asset_name"])
             for check in self._checks[asset["asset_id"]]
-            if check["max_event_time"] and check["status"] in ("warn", "fail")
+            if is_late(check)
         ]
         health, built_at = asset["pipeline_health"], asset["last_successful_run_at"]
         has_missed_a_run = health in ("failed", "skipped") and asset["last_run_at"] != built_at
         if built_at and _is_stored(asset) and (health == "overdue" or has_missed_a_run):
             stops.append(_Stop(built_at, asset["asset_name"], "has not been updated"))
         return min(stops, default=None)
+
+    def _stop_of_rows(self, check: Row, name: str) -> _Stop:
+        since, due = check["max_event_time"], check["expected_by"]
+        if check.get("partition_by"):
+            return _Stop(since, name, "has had no new rows in some partitions", is_whole=False)
+        # Its last day is whole if no more rows were due on it, and it has as many as expected.
+        day = self.calendar.local(since).date()
+        start, end = self.calendar.midnight(day), self.calendar.midnight(day + DAY)
+        is_complete = check.get("last_full_period") == start < since and due and due >= end
+        return _Stop(end if is_complete else since, name, "has had no new rows")
 
     def _earliest_stops_upstream(self) -> dict[str, _Stop]:
         inputs = {
@@ -218,7 +237,8 @@ class Days:
                 first, is_partial = first + DAY, False
             partly = "incomplete" if first == last else "missing or incomplete"
             reason = f"the table {own.words} since {calendar.name_moment(own.since)}"
-            yield Span(Mark.ABSENT, first, last, reason, partly if is_partial else "missing")
+            lack = partly if is_partial or not own.is_whole else "missing"
+            yield Span(Mark.ABSENT, first, last, reason, lack)
             last = start.date() - DAY
         elif until := self.data_until(asset):
             first = calendar.local(until - timedelta.resolution).date() + DAY
@@ -250,6 +270,11 @@ class Days:
         if not has_faults and asset["pipeline_health"] != "degraded":
             return Span(Mark.UNKNOWN, reason="there is a warning about it or its inputs")
         return Span(Mark.GOOD)
+
+
+def is_late(check: Row) -> bool:
+    """Whether it finds the table's newest row too old."""
+    return bool(check["max_event_time"]) and check["status"] in ("warn", "fail")
 
 
 def _fault(row: Row) -> str:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from pillars.dbt.options import DbtOptions
 from pillars.history import History, open_state
+from pillars.history.node_changes import stored_nodes
 from pillars.state.settings import Settings
 from pillars.status.answer import Answer, Answers
 from pillars.status.assets import Row
-from pillars.status.days import Calendar, Days
+from pillars.status.days import DAY, Calendar, Days, is_late
 from pillars.status.evidence import tracer, with_rows
 from pillars.status.incidents import asset_ids_of, read_incidents
 from pillars.status.reading import (
@@ -75,7 +76,28 @@ def read_answers(
     """Each argument has all the rows of its view."""
     as_of = status[0]["as_of"] if status else None
     calendar = Calendar(as_of or now(), Settings.from_variables("", history.variables).zone)
+    checks = [check for check in checks if not is_late(check)] + _late_checks(history, checks)
     return Answers(Days(status, checks, read_bad_periods(history), calendar), incidents)
+
+
+def _late_checks(history: History, checks: Sequence[Row]) -> list[Row]:
+    """Each with what tells how much of its table is missing."""
+    if not (late := list(filter(is_late, checks))):
+        return []
+    nodes = stored_nodes(history, "node_id, partition_by")
+    # `reconciles` also passes if both of its tables are short.
+    rows = history.rows(f"""
+        select asset_id, max(period_start) as period_start
+        from {history.relation("pillars_anomalies")}
+        where metric = 'row_count' and status = 'pass' and partition_key is null
+            and test_name <> 'pillars.reconciles'
+            and period_start >= {history.literal(min(c["max_event_time"] for c in late) - 2 * DAY)}
+        group by asset_id""")
+    full = {row["asset_id"]: row["period_start"] for row in rows}
+    return [
+        nodes.get(check["node_id"], {}) | check | {"last_full_period": full.get(check["asset_id"])}
+        for check in late
+    ]
 
 
 def read_exposure_answers(

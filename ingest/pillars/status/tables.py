@@ -25,7 +25,7 @@ def status_table(options: DbtOptions, selectors: Sequence[str] = ()) -> agate.Ta
         status = read_status(history)
         warn_if_replayed(status)
         rows = selected(status, selectors) if selectors else status
-        return as_table(rows, _column_names(history, STATUS, rows))
+        return _view_table(history, STATUS, rows)
 
 
 def incident_table(options: DbtOptions) -> agate.Table:
@@ -33,7 +33,7 @@ def incident_table(options: DbtOptions) -> agate.Table:
     with open_state(options) as history:
         rows = read_incidents(history)
         warn_if_replayed(rows)
-        return as_table(rows, _column_names(history, OPEN_INCIDENTS, rows))
+        return _view_table(history, OPEN_INCIDENTS, rows)
 
 
 def bad_period_table(options: DbtOptions, selectors: Sequence[str] = ()) -> agate.Table:
@@ -43,7 +43,7 @@ def bad_period_table(options: DbtOptions, selectors: Sequence[str] = ()) -> agat
         if selectors:
             chosen = {row["asset_id"] for row in selected(read_status(history), selectors)}
             rows = [row for row in rows if row["asset_id"] in chosen]
-        return as_table(rows, _column_names(history, "pillars_bad_periods", rows))
+        return _view_table(history, "pillars_bad_periods", rows)
 
 
 def as_table(rows: Sequence[Row], names: Sequence[str]) -> agate.Table:
@@ -59,14 +59,13 @@ def as_csv(table: agate.Table) -> str:
     return output.getvalue()
 
 
-def _column_names(history: History, view: str, rows: Sequence[Row]) -> list[str]:
-    return (
-        list(rows[0])
+def _view_table(history: History, view: str, rows: Sequence[Row]) -> agate.Table:
+    columns = (
+        rows[0]
         if rows
-        else [
-            name for name, _ in history.writer.describe(f"select * from {history.relation(view)}")
-        ]
+        else dict(history.writer.describe(f"select * from {history.relation(view)}"))
     )
+    return as_table(rows, list(columns))
 
 
 def _column_type(name: str, values: Sequence[Any]) -> Any:

@@ -5,6 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from harness.artifacts import freshness
+from harness.mornings import Mornings, counts, day
 from harness.status_rows import NOON, well
 from pillars.status.answer import Answers
 from pillars.status.days import Calendar, Days
@@ -23,7 +25,12 @@ def table(name, *parents, **columns):
 
 
 def check(name, status="pass", newest=None, at=BUILT):
-    times = {"checked_at": at, "age_minutes": at and 60, "max_event_time": newest}
+    times = {
+        "checked_at": at,
+        "age_minutes": at and 60,
+        "max_event_time": newest,
+        "expected_by": None,
+    }
     return {"asset_id": name, "status": status} | times
 
 
@@ -196,6 +203,41 @@ def test_a_stale_source_lacks_its_days_and_casts_doubt_on_those_downstream():
     assert found.of_asset("staged").text.endswith(
         "Pillars cannot tell whether earlier days are good: nothing checks it."
     )
+
+
+@pytest.mark.parametrize(
+    ("last_row", "sla", "arguments", "rows", "lack", "first_in_doubt"),
+    [
+        (23, 2, {}, 1000, "are missing: the table has had no new rows since", 58),
+        (2, 25, {}, 1000, "are missing: the table has had no new rows since", 58),
+        (19, 2, {}, 1000, "are missing or incomplete", 57),  # more were due that day
+        (15, 25, {}, None, "are missing or incomplete", 57),  # nothing has counted them
+        (
+            24,
+            2,
+            {"partition_by": "region"},
+            1000,
+            "incomplete: the table has had no new rows in",
+            58,
+        ),
+    ],
+)
+def test_a_stale_table_lacks_no_more_than_the_evidence_shows(
+    tmp_path, monkeypatch, last_row, sla, arguments, rows, lack, first_in_doubt
+):
+    monkeypatch.chdir(tmp_path)
+    shop = Mornings(tmp_path)
+    feed = shop.source("raw.feed")
+    mart = shop.model("mart", feed)
+    fresh = shop.test("pillars.freshness", feed, "is_fresh", severity="warn", **arguments)
+    results = {fresh: freshness(day(57, last_row), sla, "fail")}
+    if rows:
+        results[shop.test("pillars.volume_anomalies", feed, severity="warn")] = counts(58)
+    shop.morning(59, results)
+    found = shop.pillars.explain("raw.feed+").answers
+    assert lack in found[feed].text
+    firsts = [span.first for key in (feed, mart) for span in found[key].spans if span.is_fault]
+    assert firsts == [day(first_in_doubt).date()] * 2
 
 
 def test_a_row_with_only_a_date_covers_its_day():

@@ -88,6 +88,7 @@ models:
                 period: text  # of a check, or of a microbatch model's batches
                 due_after_seconds: double  # of a check
                 intended: text
+                partition_by: text  # of a check
               indexes: [[node_id]]
 
             pillars_stored_results:

@@ -51,6 +51,7 @@ def describe_check(
     unique_id: str, node: dict[str, Any], meta: dict[str, Any], parents: Edges
 ) -> Row:
     generic = mapping(node.get("test_metadata"))
+    arguments = mapping(generic.get("kwargs"))
     assets = _credited_assets(unique_id, node, parents)
     name = text(node.get("name")) or identifier(unique_id)
     if generic:
@@ -71,12 +72,12 @@ def describe_check(
         ),
         "check_id": identifier(check_id),
         "check_label": text(label, 500),
-        "column_name": text(mapping(generic.get("kwargs")).get("column_name"))
-        or text(node.get("column_name")),
+        "column_name": text(arguments.get("column_name")) or text(node.get("column_name")),
         "test_name": test_name,
         "rule": rule,
-        "due_after_seconds": _seconds(mapping(generic.get("kwargs")).get("due_after")),
-        "period": word(mapping(generic.get("kwargs")).get("period")) or None,
+        "due_after_seconds": _seconds(arguments.get("due_after")),
+        "period": word(arguments.get("period")) or None,
+        "partition_by": lines(strings(arguments.get("partition_by"))),
         "pillar": pillar_of(test_name),
         "severity": "warn"
         if word(mapping(node.get("config")).get("severity")) == "warn"
