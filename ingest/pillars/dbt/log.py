@@ -10,7 +10,9 @@ from pillars.dbt.artifacts.values import mapping
 from pillars.text.terminal import plain
 
 _TAIL_BYTES = 12_000_000  # dbt starts a new file at 10 MB
-_NEW_INVOCATION = re.compile(r"={30} \S+ \| \S+ ={30}|Running with dbt=")
+_NEW_INVOCATION = re.compile(r"={20} \S+ \| \S+ ={20}|Running with dbt=")
+# As dbt 1.x says it at the start of a run, and v2 at the end.
+_TARGET = re.compile(r"(?:threads \(target=|\nFinished '.* for target )'(.+?)'")
 # The start of an entry in the formats json, debug and text.
 _ENTRY = re.compile(r'(?m)^(?=\{"|={30} )|^\d\d:\d\d:\d\d(?:\.\d+ \[[^\]]*\] \[[^\]]*\]:)? ')
 _LEVEL = re.compile(r"^\[(?:ERROR|WARNING)\]: ")  # as dbt writes it from 1.12
@@ -26,10 +28,19 @@ class Log:
 
     def messages(self, invocation_id: str | None = None) -> list[str]:
         """Those of one invocation, or else of the last. The format `text` names none."""
+        entries = _ENTRY.split(plain(self._text[self._span(invocation_id)]))
+        return [_message(entry) for entry in entries if entry.strip()]
+
+    def target(self, invocation_id: str) -> str | None:
+        span = self._span(invocation_id)
+        match = _TARGET.search(self._text, span.start, span.stop)
+        return match[1] if match else None
+
+    def _span(self, invocation_id: str | None) -> slice:
         if invocation_id:
             start = self._text.find(invocation_id)
             if start < 0:
-                return []
+                return slice(0, 0)
         else:
             start = max(
                 (match.start() for match in _NEW_INVOCATION.finditer(self._text)), default=0
@@ -38,8 +49,7 @@ class Log:
         # Its own heading and greeting come first.
         own = self._text.find("\n", self._text.find("\n", start) + 1)
         following = _NEW_INVOCATION.search(self._text, own) if invocation_id and own > 0 else None
-        part = plain(self._text[start : following.start() if following else None])
-        return [_message(entry) for entry in _ENTRY.split(part) if entry.strip()]
+        return slice(start, following.start() if following else len(self._text))
 
 
 def cause_of_crash(messages: list[str]) -> str | None:

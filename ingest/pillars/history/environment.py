@@ -17,6 +17,7 @@ from pillars.dbt.artifacts.runs import arguments_of, entries_of
 from pillars.dbt.artifacts.target import Target
 from pillars.dbt.artifacts.values import Row, mapping, text
 from pillars.dbt.connection import load_history_profile
+from pillars.dbt.log import Log
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history.location import target_of
@@ -38,10 +39,15 @@ class EnvironmentGuard:
     """Knows the project and the target whose runs this history takes."""
 
     def __init__(
-        self, options: DbtOptions, open_history: Callable[[], History], has_moved: bool
+        self,
+        options: DbtOptions,
+        open_history: Callable[[], History],
+        log_of: Callable[[Artifact], Log],
+        has_moved: bool,
     ) -> None:
         self._options = options
         self._open_history = open_history
+        self._log_of = log_of
         self._has_moved = has_moved
         # With --history-schema, one dbt project may lend its profile to another's history.
         self._may_lend = bool(options.history_schema) and not options.is_apart
@@ -95,7 +101,7 @@ class EnvironmentGuard:
         is_own = manifest and manifest.is_of(artifact)
         if (is_own and manifest and manifest.target) or self._is_exempt(artifact):
             return
-        self.check_target(artifact.path, self._target_of(document))
+        self.check_target(artifact.path, self._target_of(artifact, document))
         # A later command for this environment may have replaced the manifest of another's run.
         places = {
             key: re.sub(r'["`\[\]]', "", relation).rpartition(".")[0]
@@ -159,10 +165,15 @@ class EnvironmentGuard:
         key = artifact.invocation_id, artifact.kind
         return key in already_stored(self._open_history(), key[:1])
 
-    def _target_of(self, results: dict[str, Any]) -> str | None:
+    def _target_of(self, artifact: Artifact, results: dict[str, Any]) -> str | None:
+        """Results name it only if the command line did, and sources.json never does."""
         arguments, folder = arguments_of(results), self._options.profiles_folder
         is_from_cloud = "DBT_CLOUD_RUN_ID" in mapping(mapping(results["metadata"]).get("env"))
-        named = None if is_from_cloud else text(arguments.get("target"))
+        named = None
+        if not is_from_cloud:
+            named = text(arguments.get("target")) or self._log_of(artifact).target(
+                artifact.invocation_id
+            )
         if not self._options.is_apart:
             from dbt.config.profile import read_profile
 

@@ -79,8 +79,8 @@ class Ingestion:
                 self._guard.check_target("The run", None)
                 self._add_run("dbt's crash", crash)
             self._store()
-            if self._update_state():
-                self._note_missed_runs()
+            self._note_missed_runs()
+            self._update_state()
         if not self.progress.loaded and not self.progress.repeated:
             self.progress.problems += self._foreign
 
@@ -103,7 +103,7 @@ class Ingestion:
 
     @cached_property
     def _guard(self) -> EnvironmentGuard:
-        return EnvironmentGuard(self.options, lambda: self._history, self.has_moved)
+        return EnvironmentGuard(self.options, lambda: self._history, self._log_of, self.has_moved)
 
     @cached_property
     def _log(self) -> Log:
@@ -149,7 +149,9 @@ class Ingestion:
                 if not self._read_run(artifact, document, manifest, bundle):
                     skipped.append(artifact.invocation_id)
             except PillarsError as error:
-                self._refuse(error, bundle)
+                # No build replaces a sources.json, so another target's may be left for weeks.
+                is_left = artifact.kind == "sources" and artifact is not bundle.runs[-1]
+                self._refuse(error, bundle, is_left)
                 is_foreign = isinstance(error, ForeignArtifactError)
                 is_whole &= is_foreign
                 # Its manifest is as foreign, and could remove a check that fails here.
@@ -167,16 +169,16 @@ class Ingestion:
     def _note_unreported(self, manifest: Artifact, builds: list[Build]) -> None:
         """Those since the manifest are a killed run's. History may know of the earlier ones."""
         since = [build for build in builds if build.began > manifest.generated_at]
-        tables = [build for build in since if not build.is_test]
-        if killed := as_rebuilds(manifest.invocation_id, "killed", tables):
+        if tables := [build for build in since if not build.is_test]:
+            killed = as_rebuilds(manifest.invocation_id, "killed", tables)
             self._add_run(str(manifest.path.with_name("run")), killed)
         if earlier := [build for build in builds if build.began <= manifest.generated_at]:
             self._earlier_builds.append((manifest, earlier))
 
     def _note_missed_runs(self) -> None:
         for manifest, builds in self._earlier_builds:
-            builds = missed(self._history, builds)
-            if run := as_rebuilds(manifest.invocation_id, "missed", builds):
+            if builds := missed(self._history, builds):
+                run = as_rebuilds(manifest.invocation_id, "missed", builds)
                 self._add_run(str(manifest.path.with_name("run")), run)
                 did = f"{'tested' if builds[0].is_test else 'built'} {builds[0].table['name']}"
                 self.progress.warn(
@@ -184,9 +186,7 @@ class Ingestion:
                     "overwritten, so a failure may be missing: ingest after every dbt command, "
                     "or use `pillars run`."
                 )
-        if self._waiting:
-            self._store()
-            self._update_state()
+        self._store()
 
     def _read_run(
         self,
@@ -219,7 +219,11 @@ class Ingestion:
         self._guard.check_run(artifact, document, manifest, nodes)
         self._check_tests(artifact, list(node_ids), nodes, bool(bundle.manifest and not manifest))
         if artifact.kind == "sources":
-            messages = self.dbt.messages if self.dbt else self._logged(artifact)
+            messages = (
+                self.dbt.messages
+                if self.dbt
+                else self._log_of(artifact).messages(artifact.invocation_id)
+            )
             failed_on_all = bool(self.dbt and self.dbt.exit_code and self.dbt.selects_all)
             current = manifest.nodes if manifest else {}
             document["results"] += dropped_sources(node_ids, current, messages, failed_on_all)
@@ -232,12 +236,12 @@ class Ingestion:
             self._newest_run = at, mapping(arguments_of(document).get("vars"))
         return True
 
-    def _logged(self, artifact: Artifact) -> list[str]:
+    def _log_of(self, artifact: Artifact) -> Log:
         own = artifact.path.with_name("dbt.log")  # where Dagster keeps it
-        return (Log(own) if own.is_file() else self._log).messages(artifact.invocation_id)
+        return Log(own) if own.is_file() else self._log
 
-    def _refuse(self, error: PillarsError, bundle: Bundle) -> None:
-        is_optional = all(file.path.parent in self.optional_folders for file in bundle.files)
+    def _refuse(self, error: PillarsError, bundle: Bundle, is_optional: bool = False) -> None:
+        is_optional |= all(file.path.parent in self.optional_folders for file in bundle.files)
         if is_optional and isinstance(error, ForeignArtifactError):
             self._foreign.append(error)
             self.progress.skipped += 1
@@ -305,10 +309,10 @@ class Ingestion:
                         f"Ignored a setting of {node['name']}: {node['config_error']}"
                     )
 
-    def _update_state(self) -> bool:
+    def _update_state(self) -> None:
         """Also if nothing was new, since the last ingest may have been killed before it could."""
         if not (self.progress.loaded or self.progress.repeated or self._earlier_builds):
-            return False
+            return
 
         def remember(before: Remembered) -> Remembered:
             return before.after_ingest(self.options, *self._newest_run)
@@ -319,10 +323,9 @@ class Ingestion:
         except PillarsError as error:
             problem = f"The runs are stored, but status is unknown until this is mended. {error}"
             self.progress.fail(PillarsError(problem))
-            return False
+            return
         for notice in filter(None, [*state.notices, drop_leftovers(self._history)]):
             self.progress.warn(notice)
-        return True
 
 
 def _content(load: Load) -> str:

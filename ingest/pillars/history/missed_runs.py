@@ -1,35 +1,27 @@
 """Notices a dbt command whose results the next one overwrote, as in `dbt run; dbt test`."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from pillars.dbt.artifacts.rebuilds import Build
+from pillars.dbt.artifacts.rebuilds import FILE_CLOCK, Build
 from pillars.history.layout import ASSET_STATES, CHECK_STATES, REBUILDS, RESULTS
 from pillars.history.markers import counted_loads, counted_markers
 from pillars.history.store import History
 
-_FILE_CLOCK = timedelta(seconds=1)  # by which a file's time may be ahead of dbt's
-
 
 def missed(history: History, builds: Sequence[Build]) -> list[Build]:
     """Those that are newer than all that history knows of their nodes, if it knows anything."""
-    known = _latest(
+    # State rules out most at little cost, though it has yet to see the newest facts.
+    seen = _latest(
         history,
         f"""select asset_id as node_id, attempted_at as ran_at from {history.relation(ASSET_STATES)}
         union all
         select node_id, checked_at from {history.relation(CHECK_STATES)}""",
     )
-    newer = [build for build in builds if build.began > known.get(build.node_id, build.began)]
-    tests = _without_a_trace(history, [build for build in newer if build.is_test])
-    tables = [build for build in newer if not build.is_test]
-    return [build for build in tables + tests if build.is_of_its_table]
-
-
-def _without_a_trace(history: History, tests: list[Build]) -> list[Build]:
-    """State has a check's own clock, which is earlier than its file, so the facts decide."""
-    if not tests:
+    builds = [build for build in builds if build.began > seen.get(build.node_id, build.began)]
+    if not builds:
         return []
-    since = history.literal(min(test.began for test in tests) - _FILE_CLOCK)
+    since = history.literal(min(build.began for build in builds) - FILE_CLOCK)
     counts = f"load_id in ({counted_loads(history)})"
     known = _latest(
         history,
@@ -42,12 +34,13 @@ def _without_a_trace(history: History, tests: list[Build]) -> list[Build]:
         select started_at, finished_at from {counted_markers(history)}
         where kind = 'rebuilds' and command is not null and finished_at >= {since}""")
     return [
-        test
-        for test in tests
-        if test.began > known.get(test.node_id, datetime.min)
+        build
+        for build in builds
+        if build.began > known.get(build.node_id, datetime.min)
         and not any(
-            run["started_at"] - _FILE_CLOCK <= test.began <= run["finished_at"] for run in trials
+            run["started_at"] - FILE_CLOCK <= build.began <= run["finished_at"] for run in trials
         )
+        and build.is_of_its_table
     ]
 
 
@@ -56,4 +49,4 @@ def _latest(history: History, times: str) -> dict[str, datetime]:
     rows = history.rows(f"""
         select node_id, max(ran_at) as ran_at from ({times}) as times
         where ran_at is not null group by node_id""")
-    return {row["node_id"]: row["ran_at"] + _FILE_CLOCK for row in rows}
+    return {row["node_id"]: row["ran_at"] + FILE_CLOCK for row in rows}

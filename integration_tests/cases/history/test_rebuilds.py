@@ -1,9 +1,13 @@
 """Tables that were replaced without a result that counts, from ingest to prune."""
 
+import shutil
+import time
+
 import pytest
 
 from harness.artifacts import Artifacts, result
 from pillars import Project
+from pillars.dbt.artifacts.rebuilds import FILE_CLOCK
 from pillars.history import layout
 
 
@@ -49,7 +53,8 @@ def test_a_run_whose_results_were_overwritten_outdates_the_passes_of_its_tables(
     project.dbt("run", "--select", "built_in_dev", "--target", "dev")
     project.dbt("run", "--select", "rebuilt")
     project.dbt("test", "--select", "tested")
-    assert "that built rebuilt were overwritten" in project.pillars("ingest", *apart).stderr
+    copy = shutil.copytree(project.folder / "target", project.folder / "copy")
+    assert "that built rebuilt were overwritten" in project.pillars("ingest", copy, *apart).stderr
     assert "overwritten" not in project.pillars("ingest", *apart).stderr
     status = Project(project.folder, history_file=apart[1]).status()
     assert {row["asset_name"]: row["data_contract_status"] for row in status} == {
@@ -66,7 +71,9 @@ def small_shop(new_project):
     project.database.query("create schema raw")
     project.database.query("create table raw.feed as select 1 as id, now() as loaded_at")
     tests = [{"unique": {"arguments": {"column_name": "id"}}}, "pillars.row_count"]
-    table = {"name": "feed", "config": {"event_time": "loaded_at"}, "data_tests": tests}
+    config = dict.fromkeys(["event_time", "loaded_at_field"], "loaded_at")
+    config["freshness"] = {"error_after": {"count": 1, "period": "day"}}
+    table = {"name": "feed", "config": config, "data_tests": tests}
     project.write("models/schema.yml", {"sources": [{"name": "raw", "tables": [table]}]})
     project.write("models/orders.sql", "select * from {{ source('raw', 'feed') }}")
     project.history = project.folder / "history.duckdb"
@@ -98,6 +105,38 @@ def test_a_test_whose_result_was_overwritten_outdates_its_pass(small_shop, is_v2
 @pytest.mark.only("duckdb")
 def test_a_trial_of_dbt_v2_is_no_real_run(small_shop):
     small_shop.uses_dbt_v2 = True
-    for flag, *value in (["--empty"], ["--sample", "3 days"]):
-        small_shop.dbt("build", flag, *value)
-        assert f"`dbt build {flag}` is not a real run" in small_shop.ingest_apart().stderr
+    small_shop.dbt("build")
+    assert "not a real run" not in small_shop.ingest_apart().stderr
+    for selection in ([], ["--select", "test_name:row_count"]):
+        for flag, *value in (["--empty"], ["--sample", "3 days"]):
+            small_shop.dbt("build", flag, *value, *selection)
+            assert f"`dbt build {flag}` is not a real run" in small_shop.ingest_apart().stderr
+    small_shop.dbt("run")
+    assert "overwritten" not in small_shop.ingest_apart().stderr
+
+
+@pytest.mark.only("duckdb")
+def test_a_copied_folder_is_not_taken_for_a_killed_run(small_shop):
+    small_shop.dbt("build")
+    small_shop.ingest_apart()
+    small_shop.dbt("test")
+    time.sleep(FILE_CLOCK.total_seconds())
+    copy = small_shop.folder / "copy"
+    shutil.copytree(small_shop.folder / "target", copy, copy_function=shutil.copy)
+    shutil.rmtree(small_shop.folder / "target")
+    done = small_shop.pillars("ingest", copy, "--history-file", small_shop.history)
+    assert (done.code, "without a result" in done.output) == (0, False), done.output
+
+
+@pytest.mark.only("duckdb")
+def test_another_targets_freshness_is_not_stored_once_its_manifest_is_gone(small_shop):
+    output = small_shop.database.profile()
+    outputs = {"prod": output, "dev": output | {"schema": "dev"}}
+    small_shop.write("profiles.yml", {"shop": {"target": "prod", "outputs": outputs}})
+    small_shop.dbt("source", "freshness", "--target", "dev")
+    small_shop.dbt("build")
+    alone = shutil.copy(small_shop.folder / "target" / "sources.json", small_shop.folder)
+    for paths, code in (([alone], 2), ([], 0)):
+        done = small_shop.pillars("ingest", *paths)
+        assert (done.code, "from the dbt target 'dev'" in done.stderr) == (code, True), done.output
+    assert small_shop.view(layout.LOADS, "where kind = 'sources'") == []

@@ -3,12 +3,13 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pillars.dbt.artifacts.checks import describe_check, separate_twins
 from pillars.dbt.artifacts.code import Code, codes_of
 from pillars.dbt.artifacts.disabled import DisabledNodes
-from pillars.dbt.artifacts.files import Artifact
+from pillars.dbt.artifacts.files import Artifact, identify
 from pillars.dbt.artifacts.graph import (
     CHECK_TYPES,
     Edges,
@@ -43,6 +44,7 @@ _GO_BETWEENS = ("metrics", "semantic_models", "saved_queries", "functions")
 @dataclass
 class Manifest:
     artifact: Artifact
+    file: Path  # where dbt wrote it, if it is still there, and else this copy
     project_name: str | None
     dbt_version: str | None
     nodes: dict[str, Row]
@@ -102,16 +104,18 @@ def read_manifest(
     anchor = mapping(next(filter(None, anchors), None))
     version = text(metadata.get("dbt_version"))
     is_v2 = not (version or "").startswith("1.")
-    generated = f"{artifact.path.parent.name}/generic_tests" if is_v2 else None
+    file = _original_of(artifact, options)
+    generated = f"{file.parent.name}/generic_tests" if is_v2 else None
     return Manifest(
         artifact,
+        file,
         project_name,
         version,
         nodes,
         parents,
         disabled,
         run_files={key: name for key in nodes if (name := _run_file(key, raw[key], generated))},
-        codes=codes_of(document, _project_vars(artifact, options)),
+        codes=codes_of(document, _project_vars(file, options)),
         full_refreshes={
             key: forced
             for key in nodes
@@ -127,13 +131,22 @@ def read_manifest(
     )
 
 
-def _project_vars(manifest: Artifact, options: DbtOptions | None) -> dict[str, Any] | None:
+def _original_of(manifest: Artifact, options: DbtOptions | None) -> Path:
+    """The files beside it, and their times, tell what the artifacts do not."""
+    with suppress(PillarsError):
+        own = options and identify(options.target_folder / "manifest.json")
+        if own and own.invocation_id == manifest.invocation_id:
+            return own.path
+    return manifest.path
+
+
+def _project_vars(manifest: Path, options: DbtOptions | None) -> dict[str, Any] | None:
     """A manifest holds no vars, so they are the project's, unless those were saved after it."""
     if not options:
         return None
     with suppress(OSError, PillarsError):
         file, variables = options.written_variables
-        if (options.project_folder / file).stat().st_mtime <= manifest.path.stat().st_mtime:
+        if (options.project_folder / file).stat().st_mtime <= manifest.stat().st_mtime:
             return variables
     return None
 

@@ -5,7 +5,7 @@ result outdates its own earlier pass too.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from pillars.dbt.artifacts.files import Artifact
-from pillars.dbt.artifacts.graph import is_asset
+from pillars.dbt.artifacts.graph import is_asset, type_of
 from pillars.dbt.artifacts.manifest import Manifest
 from pillars.dbt.artifacts.results import began_at, ended_at
 from pillars.dbt.artifacts.runs import Run, arguments_of, command_of, entries_of
@@ -25,6 +25,7 @@ _BUILT = ("success", "warn", "partial success")
 _ONLY_COMPILING = ("compile", "generate", "show")  # which report a success for what they never ran
 # A manifest's file is this much younger than its content at most, unless it is a copy.
 _LONGEST_PARSE = timedelta(minutes=10)
+FILE_CLOCK = timedelta(seconds=1)  # by which a file's time may be ahead of dbt's
 
 
 def rebuilds_in(artifact: Artifact, document: dict[str, Any]) -> Run | None:
@@ -36,19 +37,19 @@ def rebuilds_in(artifact: Artifact, document: dict[str, Any]) -> Run | None:
         reason = "clone"
     elif command not in ("build", "run", "seed", "snapshot", "retry"):
         return None
+    results = entries_of(artifact, document)
     times = {
         node_id: ended_at(result) or artifact.generated_at
-        for node_id, result in entries_of(artifact, document).items()
+        for node_id, result in results.items()
         if is_asset(node_id)
         and word(result.get("status")) in _BUILT
         and word(result.get("message")) != "no-op"  # a clone leaves a table that exists
     }
-    if run := _as_run(artifact.invocation_id, command, reason, times) if reason else None:
-        # From start to end, so that its tests are not later taken for ones that were missed.
-        starts = filter(None, map(began_at, entries_of(artifact, document).values()))
-        run.marker["started_at"] = min([run.marker["started_at"], *starts])
-        run.marker["finished_at"] = max(run.marker["finished_at"], artifact.generated_at)
-    return run
+    if not reason or not (times or "test" in map(type_of, results)):
+        return None
+    # From start to end, so that its tests are not later taken for ones that were missed.
+    span = [*filter(None, map(began_at, results.values())), *times.values(), artifact.generated_at]
+    return _as_run(artifact.invocation_id, command, reason, times, span)
 
 
 def reported_in(artifact: Artifact, document: dict[str, Any]) -> dict[str, datetime]:
@@ -92,10 +93,8 @@ class Build:
 
 def unreported_builds(manifest: Manifest, reported: Mapping[str, datetime]) -> list[Build]:
     """Those in target/run that no result beside the manifest tells of."""
-    artifact = manifest.artifact
-    folder = artifact.path.parent / "run"
-    written = _written(artifact.path)
-    if not folder.is_dir() or not written or abs(written - artifact.generated_at) > _LONGEST_PARSE:
+    artifact, folder = manifest.artifact, manifest.file.with_name("run")
+    if not folder.is_dir() or _is_a_copy(manifest, reported):
         return []
     nodes = manifest.nodes
     tested = {key: node.get("parent_ids", "").partition("\n")[0] for key, node in nodes.items()}
@@ -108,10 +107,21 @@ def unreported_builds(manifest: Manifest, reported: Mapping[str, datetime]) -> l
     ]
 
 
-def as_rebuilds(invocation_id: str, reason: str, builds: Iterable[Build]) -> Run | None:
+def as_rebuilds(invocation_id: str, reason: str, builds: Iterable[Build]) -> Run:
     times = {build.node_id: build.began for build in builds}
     # dbt may still be running, and a later ingest then finds more.
-    return _as_run(f"{invocation_id}-{digest(repr(times))}", None, reason, times)
+    return _as_run(f"{invocation_id}-{digest(repr(times))}", None, reason, times, times.values())
+
+
+def _is_a_copy(manifest: Manifest, reported: Mapping[str, datetime]) -> bool:
+    """Whether the files in its folder have lost the times at which dbt wrote them."""
+    parsed_at, files = manifest.artifact.generated_at, manifest.run_files
+    # dbt writes a node's SQL before its result.
+    ran = next((key for key in files if reported.get(key, datetime.min) >= parsed_at), None)
+    began = ran and _written(manifest.file.parent / "run" / files[ran])
+    if ran and began and began > reported[ran] + FILE_CLOCK:
+        return True
+    return abs((_written(manifest.file) or datetime.min) - parsed_at) > _LONGEST_PARSE
 
 
 def _files(file: Path) -> list[Path]:
@@ -127,16 +137,18 @@ def _written(file: Path) -> datetime | None:
 
 
 def _as_run(
-    invocation_id: str, command: str | None, reason: str, times: Mapping[str, datetime]
-) -> Run | None:
-    if not times:
-        return None
+    invocation_id: str,
+    command: str | None,
+    reason: str,
+    times: Mapping[str, datetime],
+    span: Collection[datetime],
+) -> Run:
     marker: Row = {
         "invocation_id": invocation_id,
         "kind": "rebuilds",
         "command": command,
-        "started_at": min(times.values()),
-        "finished_at": max(times.values()),
+        "started_at": min(span),
+        "finished_at": max(span),
         "result_count": 0,
     }
     rows = [{"asset_id": key, "rebuilt_at": at, "reason": reason} for key, at in times.items()]

@@ -30,15 +30,16 @@ def trial_flags(signs: Mapping[str, Signs], node_ids: Iterable[str]) -> dict[str
 def _signs(node: Row, inputs: list[Row]) -> Iterator[tuple[str, bool]]:
     """dbt puts a subquery in place of each input, and under --sample of each with an event time."""
     sql, config = str(node.get("compiled_code")), mapping(node.get("config"))
-    is_check = mapping(node.get("test_metadata")).get("namespace") == "pillars"
-    if is_check or _OWN_SUBQUERY.search(str(node.get("raw_code"))):
+    if _OWN_SUBQUERY.search(str(node.get("raw_code"))):
         return
-    filters_itself = config.get("where") or config.get("incremental_strategy") == "microbatch"
+    # A test's `where` is such a subquery too, which then stands around dbt's.
+    depth = 2 if config.get("where") else 1
+    filters_itself = config.get("incremental_strategy") == "microbatch"
     for table in inputs:
         name = table.get("relation_name")
         if not isinstance(name, str) or name not in sql:
             continue
-        opening = rf"\(select \* from {re.escape(name)} "
+        opening = re.escape(f"{'(select * from ' * depth}{name} ")
         yield "empty", bool(re.search(rf"{opening}(where false )?limit 0\)", sql))
         if (time := mapping(table.get("config")).get("event_time")) and not filters_itself:
             since = rf"where .{{0,20}}{re.escape(str(time))}.{{0,20}} >= "

@@ -23,6 +23,7 @@ def node(sql, raw_code="", **config):
         ([node(SAMPLE, incremental_strategy="microbatch")], []),
         ([node(SAMPLE, where="at >= '2024-03-01' and at < '2024-03-04'")], []),
         ([node(SAMPLE.replace("at >=", "id >="))], []),
+        ([node(f"select * from ({SAMPLE} where id > 0)", where="id > 0")], ["sample"]),
         ([node(None)], []),
     ],
 )
