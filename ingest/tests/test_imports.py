@@ -1,6 +1,7 @@
 """Imports point one way, and the heavy ones wait until they are needed."""
 
 import ast
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -9,6 +10,35 @@ from pathlib import Path
 import pillars
 
 SOURCE = Path(pillars.__file__).parent
+# Each imports only from those before it.
+LAYERS = [
+    "errors",
+    "text",
+    "progress",
+    "dbt",
+    "privacy",
+    "state",
+    "history",
+    "status",
+    "compare",
+    "alerts",
+    "report",
+    "suggest",
+    "diff",
+    "why",
+    "project",
+    "cli",
+]
+
+
+def test_each_package_imports_only_from_those_below_it():
+    upward = []
+    for file in SOURCE.rglob("*.py"):
+        own = file.relative_to(SOURCE).parts[0].removesuffix(".py")
+        allowed = LAYERS if own == "__init__" else LAYERS[: LAYERS.index(own) + 1]
+        used = re.findall(r"^\s*(?:from|import) pillars\.(\w+)", file.read_text(), re.MULTILINE)
+        upward += [(file.name, name) for name in used if name not in allowed]
+    assert upward == []
 
 
 def test_no_module_imports_itself_by_way_of_others():
