@@ -7,8 +7,10 @@ from pathlib import Path
 import typer.main
 
 from pillars.cli.app import app
+from pillars.cli.options import SELECTOR_HELP
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "commands.md"
+_LINKED = {SELECTOR_HELP: "[Which assets](status.md#selectors). Default: all."}
 
 
 def reference():
@@ -20,10 +22,9 @@ def reference():
     parts = [
         "# Commands",
         "<!-- `make docs` writes this page from ingest/pillars/cli/. -->",
-        inspect.cleandoc(group.help),
+        inspect.cleandoc(group.help).partition("\n\n")[2],
         "\n".join(map(_line, group.params)),
-        "Every command takes `--help` and these options. Several take "
-        "[selectors](status.md#selectors).",
+        "Every command takes `--help` and these options.",
         "\n".join(shared),
     ]
     for (name, command), all_lines in zip(commands.items(), lines, strict=True):
@@ -36,7 +37,8 @@ def _line(parameter):
     if parameter.param_type_name == "argument":
         name = parameter.metavar or parameter.name.upper()
         usage = name if parameter.required else f"[{name}]"
-        return f"- `{usage}{'...' if parameter.nargs == -1 else ''}`: {parameter.help}"
+        text = _LINKED.get(parameter.help, parameter.help)
+        return f"- `{usage}{'...' if parameter.nargs == -1 else ''}`: {text}"
     facts, default = [parameter.help], parameter.default
     if parameter.required:
         facts.append("Required.")

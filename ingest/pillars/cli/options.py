@@ -11,13 +11,8 @@ import typer
 from pillars.dbt.options import DbtOptions, parse_vars
 from pillars.project import Project
 
-Selectors = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="SELECTOR",
-        help="A name, +name, name+, source:, tag:, owner: or exposure:NAME. Default: all.",
-    ),
-]
+SELECTOR_HELP = "A name, +name, name+, source:, tag:, owner: or exposure:NAME. Default: all."
+Selectors = Annotated[list[str] | None, typer.Argument(metavar="SELECTOR", help=SELECTOR_HELP)]
 
 
 def _option(name: str, kind: Any, text: str) -> inspect.Parameter:
@@ -32,11 +27,11 @@ def _option(name: str, kind: Any, text: str) -> inspect.Parameter:
 
 
 _SHARED = [
-    _option("project_dir", Path, "The folder that holds dbt_project.yml."),
-    _option("profiles_dir", Path, "The folder that holds profiles.yml."),
-    _option("profile", str, "The profile to use instead of the project's."),
+    _option("project_dir", Path, "The folder with dbt_project.yml."),
+    _option("profiles_dir", Path, "The folder with profiles.yml."),
+    _option("profile", str, "Overrides the project's profile."),
     _option("target", str, "The profile's target."),
-    _option("target_path", Path, "The folder in which dbt writes its artifacts."),
+    _option("target_path", Path, "The folder with dbt's artifacts."),
     _option("history_schema", str, "The schema of history and the views (PILLARS_HISTORY_SCHEMA)."),
     _option("history_file", Path, "Keep history in this DuckDB file (PILLARS_HISTORY_FILE)."),
     _option(
