@@ -5,11 +5,11 @@ hand. A node counts as off for good only on the evidence of a literal `false`.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from pillars.dbt.artifacts.graph import CHECK_TYPES, name_in, package_of, type_of
+from pillars.dbt.artifacts.graph import name_in, package_of, type_of
 from pillars.dbt.artifacts.values import Row, identifier, listed, mapping, strings, word
 from pillars.dbt.options import DbtOptions
 
@@ -63,7 +63,7 @@ class DisabledNodes:
             document = self._read(*path)
             if document is None:
                 return False
-            values = list(_settings_in(document, unique_id, node)) or values
+            values = _settings_in(document, unique_id, node) or values
         return all(value is False or word(value) == "false" for value in values)
 
     def _read(self, package: str, name: str) -> Row | None:
@@ -111,55 +111,41 @@ def _yaml_file(unique_id: str, node: Row) -> tuple[str, str] | None:
     return None
 
 
-def _settings_in(document: Row, unique_id: str, node: Row) -> Iterator[object]:
+def _settings_in(document: Row, unique_id: str, node: Row) -> list[object]:
     """The values of `enabled` that may be this node's."""
-    if node.get("test_metadata"):
-        yield from _test_settings(document, node)
-        return
-    if type_of(unique_id) == "source":
-        sources = _named(document.get("sources"), node.get("source_name"))
-        inner = [table for at in sources for table in _named(at.get("tables"), node.get("name"))]
-        outer = sources
+    if generic := mapping(node.get("test_metadata")):
+        section, _, name = str(node.get("file_key_name")).partition(".")
     else:
-        is_singular = type_of(unique_id) == CHECK_TYPES[0]
-        section = "data_tests" if is_singular else f"{type_of(unique_id)}s"
-        outer = _named(document.get(section), node.get("name"))
-        inner = [
-            version
-            for entry in outer
-            for version in map(mapping, listed(entry.get("versions")))
-            if str(version.get("v")) == str(node.get("version"))
-        ]
-    yield from _enabled(inner) or _enabled(outer)
-
-
-def _test_settings(document: Row, node: Row) -> list[object]:
-    section, _, name = str(node.get("file_key_name")).partition(".")
-    holders = _named(document.get(section), name)
-    if section == "sources":
-        tables = [strings(pair)[-1:] for pair in listed(node.get("sources"))]
-        holders = [
-            table
-            for source in holders
-            for table in map(mapping, listed(source.get("tables")))
-            if [table.get("name")] in tables
-        ]
-    holders += [mapping(version) for at in holders for version in listed(at.get("versions"))]
-    column = word(node.get("column_name")).strip('"`')
-    holders += [
-        entry
-        for holder in holders
-        for entry in map(mapping, listed(holder.get("columns")))
-        if word(entry.get("name")).strip('"`') == column
-    ]
-    generic = mapping(node["test_metadata"])
+        section = "data_tests" if type_of(unique_id) == "test" else f"{type_of(unique_id)}s"
+        name = str(node.get("source_name") or node.get("name"))
+    outer = [at for at in map(mapping, listed(document.get(section))) if at.get("name") == name]
+    entries = [entry for at in outer for entry in _entries_about(node, at)]
+    if not generic:
+        return _enabled(entries)[:1]
     test_name = ".".join(strings([generic.get("namespace"), generic.get("name")]))
     candidates = [
         test if test.get("test_name") == test_name else mapping(test.get(test_name))
-        for holder in holders
-        for test in map(mapping, listed(holder.get("data_tests") or holder.get("tests")))
+        for entry in entries
+        for test in map(mapping, listed(entry.get("data_tests") or entry.get("tests")))
     ]
     return _enabled([test for test in candidates if _may_be(test, node)])
+
+
+def _entries_about(node: Row, entry: Row) -> Iterator[Row]:
+    """Its tables, versions and columns that concern the node, the innermost first, and itself."""
+    tables = [name for pair in listed(node.get("sources")) for name in strings(pair)[-1:]]
+    column = word(node.get("column_name")).strip('"`')
+    concerns: dict[str, Callable[[Row], bool]] = {
+        "tables": lambda inner: inner.get("name") in (tables or strings(node.get("name"))),
+        "versions": lambda inner: (
+            "version" not in node or str(inner.get("v")) == str(node["version"])
+        ),
+        "columns": lambda inner: word(inner.get("name")).strip('"`') == column,
+    }
+    for key, is_about_it in concerns.items():
+        for inner in filter(is_about_it, map(mapping, listed(entry.get(key)))):
+            yield from _entries_about(node, inner)
+    yield entry
 
 
 def _may_be(test: Row, node: Row) -> bool:
@@ -169,10 +155,6 @@ def _may_be(test: Row, node: Row) -> bool:
     return all(
         value == known[key] or "{{" in str(value) for key, value in given.items() if key in known
     )
-
-
-def _named(entries: object, name: object) -> list[Row]:
-    return [entry for entry in map(mapping, listed(entries)) if entry.get("name") == name]
 
 
 def _enabled(entries: list[Row]) -> list[object]:
