@@ -1,8 +1,8 @@
-"""Which of a table's values `diff` and `why` may print. The rule is the checks' own macros."""
+"""Which of a table's values may be stored or printed. The rule is the checks' own macros."""
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ class Privacy:
     """Of one table, by what these manifests say of it. `Privacy()` hides nothing."""
 
     node_id: str = ""
-    manifests: Sequence[Mapping[str, Any]] = ()
+    manifests: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
 
     def may_name_values(self, column: str) -> bool:
         found = self.of(column)
@@ -27,12 +27,21 @@ class Privacy:
         """Whether even its sums and its days are private."""
         return bool(self.of(column) - {"shown", "unnamed"})
 
+    @property
+    def has_marks(self) -> bool:
+        """Whether anything in the table or upstream has one."""
+        return any(marks["table"] or marks["columns"] for marks in self._marks)
+
+    def hides_groups(self, column: str) -> bool:
+        """Whether `partition_by` on this column names no group."""
+        return any(call_macro(_MACROS, "_hides_groups", marks, column) for marks in self._marks)
+
     def of(self, column: str) -> set[str]:
         """What the macro `_privacy_of` says of the column, under each manifest."""
         return {call_macro(_MACROS, "_privacy_of", marks, column) for marks in self._marks}
 
     @cached_property
-    def _marks(self) -> list[object]:
+    def _marks(self) -> list[Any]:
         return [_marks_in(manifest, self.node_id) for manifest in self.manifests]
 
 
@@ -44,6 +53,11 @@ def privacy_of(node_id: str, *manifests: Mapping[str, Any]) -> Privacy:
         if any(node_id in mapping(manifest.get(part)) for part in ("nodes", "sources"))
     ]
     return Privacy(node_id, knowing or [{"nodes": {node_id: {"tags": ["private"]}}}])
+
+
+def personal_values() -> str:
+    """A pattern for what `partition_by` does not name in any column that is not `shown`."""
+    return str(call_macro(_MACROS, "_personal_values"))
 
 
 def shows_all(is_asked_to: bool) -> bool:

@@ -146,7 +146,7 @@ class Project:
 
         return bad_period_table(self.options, selectors)
 
-    def why(self, *selectors: str, show_values: bool = True) -> "list[Cause]":
+    def why(self, *selectors: str, show_values: bool = False) -> "list[Cause]":
         """What history and the tables say about these assets' open incidents, or about all."""
         from pillars.why.causes import find_causes
 

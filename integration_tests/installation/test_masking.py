@@ -13,7 +13,8 @@ from harness.recorded import Release
 @pytest.mark.parametrize("version", ["0.2.0", "0.3.0"])
 def test_an_upgrade_masks_history_and_still_recognises_its_values(new_project, tmp_path, version):
     project, release = new_project(), Release(version, tmp_path)
-    planted.plant(project)
+    highest = {"column_name": "salary", "metrics": ["max", "min"], "timestamp_column": "at"}
+    planted.plant(project, planted.check("metric_anomalies", **highest))
     package = project.folder / "dbt_packages" / "pillars"
     package.unlink()
     package.symlink_to(release.folder)
@@ -35,16 +36,13 @@ def test_an_upgrade_masks_history_and_still_recognises_its_values(new_project, t
         assert any("has category = ***** in 50% of rows" in row["detail"] for row in findings)
 
         hook.received.clear()
-        run = project.dbt("test")
+        run = project.dbt("test", "--exclude", "metric_anomalies")
         [lost] = run["volume_anomalies"].failing
         assert lost["partition_key"] in {row["partition_key"] for row in findings}
         assert not [each for each in run["table_anomalies"].failing if not each["period_start"]]
         for command in ("ingest", "alert"):
             assert project.pillars(command, env=route).code == 0
-    news = [each for each in hook.received if each["asset_name"] == "visits"]
-    assert "opened" not in [each["event"] for each in news]
-    # 0.3 called a lost value that it could not name a thin one, so only that may be news.
-    assert [each for each in news if "usual values of diagnosis" not in each["title"]] == []
+    assert [each["title"] for each in hook.received if each["asset_name"] == "visits"] == []
     if version == "0.3.0":  # 0.2 did not store which values a finding was about
         results = project.view("pillars_stored_results", "where check_name = 'table_anomalies'")
         old, new = ({f["subject"] for f in json.loads(row["bad_findings"])} for row in results)

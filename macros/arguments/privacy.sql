@@ -1,5 +1,5 @@
 {#
-    The rule on private values, which docs/privacy.md states. All but the last three macros are plain
+    The rule on private values, which docs/privacy.md states. The macros that take no `spec` are plain
     Jinja, which the `pillars` command runs too.
 #}
 {#
@@ -8,6 +8,7 @@
 #}
 {% macro _privacy_marks(nodes, sources, node_id, listed) %}
     {% set marks = {"columns": {}, "table": none, "has_doubt": false} %}
+    {% set holders = ["tags", "meta", "policy_tags", "column_mask", "databricks_tags"] %}
     {% for node in pillars._lineage(nodes, sources, node_id) %}
         {% set mark = pillars._mark_of(node) %}
         {% do marks.update({"has_doubt": true}) if mark %}
@@ -15,16 +16,9 @@
             {% do marks.update({"table": "table" if loop.first else "maybe"}) %}
         {% endif %}
         {% for name, column in (node.get("columns") or {}).items() %}
-            {% set config = column.get("config") or {} %}
             {# Most columns say nothing, and a macro's call is slow. #}
-            {% set has_any = (
-                column.get("tags")
-                or column.get("meta")
-                or config.get("tags")
-                or config.get("meta")
-                or column.get("policy_tags")
-                or column.get("column_mask")
-            ) %}
+            {% set said = (column.items() | list) + ((column.get("config") or {}).items() | list) %}
+            {% set has_any = said | selectattr("0", "in", holders) | selectattr("1") | list %}
             {% set mark = pillars._mark_of(column) if has_any else none %}
             {% set words = pillars._spaced(name) if mark else none %}
             {% if mark and marks.columns.get(words) != "column" %}
@@ -69,22 +63,44 @@
     {{ return("shown" if is_shown else "unnamed") }}
 {% endmacro %}
 
+{# Whether `partition_by` on this column names no group. #}
+{% macro _hides_groups(marks, name) %}
+    {% set personal = "(^|_)(e_?mail|phone|ssn|passport|iban|surname|(first|last|full|user|customer|patient)_?name|birth(_?da[a-z]+)?|dob|address|diagnosis|ethnicity|religion)(_(no|number|code))?$" %}
+    {% set privacy = pillars._privacy_of(marks, name) %}
+    {% set is_personal = modules.re.search(personal, pillars._snake_case(name)) is not none %}
+    {{ return(is_personal if privacy == "unnamed" else privacy != "shown") }}
+{% endmacro %}
+
+{# A pattern for the groups that are not named in other columns either, unless those are `shown`. #}
+{% macro _personal_values() %}
+    {% set forms = {
+        "e-mail address": "@[A-Za-z0-9-]+[.][A-Za-z0-9]",
+        "id, phone or card number": "(^|[ +])[0-9]{9,19}( |$)|[0-9]{3}[-. )]+[0-9]{2,4}[-. ][0-9]{4}([^0-9a-f]|$)",
+        "bank account": "(^| )[A-Z]{2}[0-9]{2}[A-Z]{0,4}[0-9]{10}",
+        "IP address": "([0-9]{1,3}[.]){3}[0-9]",
+        "what could be taken for a numbered group": "^#[0-9]{1,5}$",
+    } %}
+    {{ return(forms.values() | join("|")) }}
+{% endmacro %}
+
 {# Of a table or a column: `private`, `unknown` if it has a tag or meta key that may mean so, or none. #}
 {% macro _mark_of(described) %}
-    {% if described.get("policy_tags") or described.get("column_mask") %}
-        {{ return("private") }}
-    {% endif %}
-    {% set private = "pii|(^|_)(phi|pci|personal)(_|$)|sensitive|confidential|restricted|secret|priva[tc]|hipaa|gdpr|ccpa|mask" %}
-    {% set harmless = "((hourly|daily|nightly|weekly|monthly|raw|staging|intermediate|marts?|core|bronze|silver|gold|finance|sales|marketing|team|label|description|dimension|metrics|maturity)_)+$" %}
     {% set config, labels = described.get("config") or {}, [] %}
+    {% for key in ["policy_tags", "column_mask"] if described.get(key) or config.get(key) %}
+        {{ return("private") }}
+    {% endfor %}
+    {% set private = "pii|(^|_)(phi|pci|personal)(_|$)|sensitiv|confidential|restricted|secret|priva[tc]|hipaa|gdpr|ccpa|mask" %}
+    {% set harmless = "((hourly|daily|nightly|weekly|monthly|raw|staging|intermediate|marts?|core|bronze|silver|gold|finance|sales|marketing|team|label|description|dimension|metrics|maturity)_)+$" %}
     {% for tags in [described.get("tags"), config.get("tags")] if tags %}
         {% for tag in ([tags] if tags is string else tags) %}
             {% do labels.append([tag, ""]) %}
         {% endfor %}
     {% endfor %}
-    {% for meta in [described.get("source_meta"), described.get("meta"), config.get("meta")] if meta %}
-        {% for key, value in meta.items() if key not in ("pillars", "owner") %}
-            {% do labels.append([key, value]) %}
+    {% for name in ["source_meta", "meta", "databricks_tags"] %}
+        {% for meta in [described.get(name), config.get(name)] if meta is mapping %}
+            {% do labels.extend(
+                meta.items() | rejectattr("0", "in", ["pillars", "owner"]) | list
+            ) %}
         {% endfor %}
     {% endfor %}
     {% set found = [] %}
@@ -95,7 +111,8 @@
             "(?i)[\\w -]+.: .?" ~ denial ~ ".?[,}]", "", value | string
         ) %}
         {% if modules.re.search(private, words) %}
-            {% do found.append("private") if not modules.re.match(denial ~ "$", value | string | lower) %}
+            {% set is_denied = modules.re.match(denial ~ "$", value | string | lower) %}
+            {% do found.append("private") if not is_denied or modules.re.search("(^|_)no[nt]?_", words) %}
         {% elif inner and modules.re.search(private, pillars._snake_case(inner)) %}
             {% do found.append("private") %}
         {% elif not modules.re.match(harmless, words ~ "_") %} {% do found.append("unknown") %}
@@ -137,6 +154,14 @@
         {% do spec.update({"marks": marks}) %}
     {% endif %}
     {{ return(pillars._privacy_of(spec.marks, name)) }}
+{% endmacro %}
+
+{# Notes in the spec that some groups of this column go by a label, or that all do. #}
+{% macro _protect_groups(spec, name) %}
+    {% if not pillars._shows_values(spec, name) %}
+        {% do spec.update({"labels_partitions": true}) %}
+        {% do spec.update({"hides_partitions": true}) if pillars._hides_groups(spec.marks, name) %}
+    {% endif %}
 {% endmacro %}
 
 {% macro _shows_values(spec, name) %}

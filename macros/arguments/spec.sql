@@ -69,7 +69,7 @@
         if spec.partition_by
         else []
     ) %}
-        {% do spec.update({"hides_partitions": true}) if pillars._private_by(spec, name | string) %}
+        {% do pillars._protect_groups(spec, name | string) %}
     {% endfor %}
     {% set clock = spec.as_of if spec.as_of is not none else pillars._present() %}
     {# A model may be a view, in which a written-out clock would stop for good. #}

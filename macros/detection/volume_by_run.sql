@@ -6,6 +6,11 @@
     {% do pillars._need_history(spec, "`timestamp_column`") %}
     {% set key = pillars._baseline_key("volume_anomalies", arguments) %}
     {% set key = key ~ (pillars._digest_key(spec).id if spec.get("hides_partitions") else "") %}
+    {% set label = (
+        pillars._group_label(spec, "partition_key")
+        if spec.get("labels_partitions")
+        else "partition_key"
+    ) %}
     {% set runs = "(partition by partition_key order by period)" %}
     {% set current %}
         select {{ pillars._partition_key(spec) }} as partition_key,
@@ -20,7 +25,7 @@
             select partition_key, period, sum(total) as total
             from
                 (
-                    select partition_key, {{ spec.now }} as period, total
+                    select {{ label }} as partition_key, {{ spec.now }} as period, total
                     from
                         ({{ pillars._limit_partitions(spec, current) }}) as present
                         {{ pillars._earlier_totals(spec, key) }}
@@ -154,6 +159,13 @@
                         partition by partition_key, period_start order by run_at desc
                     ) as revision
                     {{ recalled }} and metric = 'total_rows' and {{ period }} < {{ spec.now }}
+                    {% if spec.get("labels_partitions") %}
+                        and not {{
+                            spec.sql.matches_whole.format(
+                                "coalesce(partition_key, '')", "#[0-9]{1,5}"
+                            )
+                        }}
+                    {% endif %}
                     {% if spec.training %}
                         and {{ period }} >= {{ spec.now }} - {{ spec.training }}
                     {% endif %}

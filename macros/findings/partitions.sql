@@ -15,40 +15,51 @@
     }}
 {% endmacro %}
 
-{# Where a column is private, its groups go by two digests: one would merge a few of 10,000 groups. #}
 {% macro _hidden_partition(spec, key) %}
-    {% if not spec.get("hides_partitions") %} {{ return(key) }} {% endif %}
-    {% set halves = [
-        pillars._keyed_digest(spec, key),
-        pillars._keyed_digest(spec, key ~ " || '.'"),
-    ] %}
-    {{ return("('#' || " ~ halves | join(" || ") ~ ")") }}
+    {{ return(pillars._group_digest(spec, key) if spec.get("hides_partitions") else key) }}
 {% endmacro %}
 
-{# Whether the groups' digests have no key, and must give way to numbers. #}
-{% macro _numbers_partitions(spec) %}
-    {{ return(spec.get("hides_partitions") and not pillars._digest_key(spec).sql) }}
+{# Two digests, since one would merge a few of 10,000 groups. #}
+{% macro _group_digest(spec, key) %}
+    {% set first = pillars._keyed_digest(spec, key) %}
+    {{ return("('#' || {} || {})".format(first, pillars._keyed_digest(spec, key ~ " || '.'"))) }}
 {% endmacro %}
 
-{# The findings in `source`, each with a `group_label`: #1 for the group with the largest measure. #}
+{# What a group is called in findings. Without a key for digests, a private one is called `number`. #}
+{% macro _group_label(spec, key, number=none) %}
+    {% set has_key = pillars._digest_key(spec).sql %}
+    {% if spec.get("hides_partitions") %}
+        {{ return(key if has_key else number or key) }}
+    {% endif %}
+    {% set is_personal = spec.sql.matches.format(
+        spec.sql.uncollated.format(key), pillars._text(pillars._personal_values())
+    ) %}
+    {% set label = pillars._group_digest(spec, key) if has_key else number or key %}
+    {{ return("case when {} then {} else {} end".format(is_personal, label, key)) }}
+{% endmacro %}
+
+{# The findings in `source`, each with a `group_label`. #1 is the group with the largest measure. #}
 {% macro _with_group_labels(spec, source) %}
-    {% set number = "coalesce(cast({} as " ~ spec.sql.double ~ "), 0)" %}
-    {% set place = "dense_rank() over (order by group_is_whole, group_size desc, group_total desc, partition_key)" %}
+    {% set measure = "coalesce(cast({} as " ~ spec.sql.double ~ "), 0)" %}
+    {% set place = "dense_rank() over (order by case when partition_key is null then 1 else 0 end, group_size desc, group_total desc, partition_key)" %}
+    {% set number = "'#' || cast({} as {})".format(place, spec.sql.string) %}
     (
-        select *, '#' || cast({{ place }} as {{ spec.sql.string }}) as group_label
+        select *, {{ pillars._group_label(spec, "partition_key", number) }} as group_label
         from
-            (
-                select
-                    *,
-                    partition_key is null as group_is_whole,
-                    max({{ number.format("expected") }}) over (
-                        partition by partition_key
-                    ) as group_size,
-                    sum({{ number.format("observed") }}) over (
-                        partition by partition_key
-                    ) as group_total
-                from {{ source }}
-            ) as sized
+            {% if pillars._digest_key(spec).sql %} {{ source }}
+            {% else %}
+                (
+                    select
+                        *,
+                        max({{ measure.format("expected") }}) over (
+                            partition by partition_key
+                        ) as group_size,
+                        sum({{ measure.format("observed") }}) over (
+                            partition by partition_key
+                        ) as group_total
+                    from {{ source }}
+                ) as sized
+            {% endif %}
     ) as labelled
 {% endmacro %}
 

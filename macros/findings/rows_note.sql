@@ -14,9 +14,9 @@
         "escapes": sql.escapes,
         "columns": {},
     } %}
-    {% if spec.get("hides_partitions") %}
-        {% set keys = [] if pillars._numbers_partitions(spec) else [pillars._partition_key(spec)] %}
-        {% do note.update({"partition_by": keys}) %}
+    {% if spec.get("labels_partitions") and pillars._digest_key(spec).sql %}
+        {% set hidden = dict(spec, hides_partitions=true) %}
+        {% do note.update({"group_digest": pillars._partition_key(hidden)}) %}
     {% endif %}
     {% for column in spec.get("watched", []) %}
         {% do note.columns.update({column.column_name: [column.sql, column.column_kind]}) %}

@@ -23,10 +23,10 @@
         ),
     } %}
     {% set key, detail = "partition_key" if spec.partition_by else "null", "detail" %}
-    {% if pillars._numbers_partitions(spec) %}
+    {% if spec.get("labels_partitions") %}
         {% set source = pillars._with_group_labels(spec, source) %}
         {% set key = "case when partition_key is not null then group_label end" %}
-        {% set detail = "coalesce(replace(detail, partition_key, group_label), detail)" %}
+        {% set detail = "coalesce(replace(detail, substr(partition_key, 1, 200), substr(group_label, 1, 200)), detail)" %}
     {% endif %}
     {{ pillars._rows_note(spec) }}
     select

@@ -83,6 +83,7 @@
         {% do hidden.append(name) if not pillars._shows_values(here, name) or pillars._private_by(other, other_name) %}
     {% endfor %}
     {% do here.update({"learned_periods": learned, "hides_partitions": hidden != []}) %}
+    {% do here.update({"labels_partitions": hidden != []}) %}
     {% do there.update({"hides_partitions": hidden != []}) %}
     {{ return([here, there]) }}
 {% endmacro %}

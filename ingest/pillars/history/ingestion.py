@@ -38,6 +38,7 @@ from pillars.history.markers import already_stored
 from pillars.history.migration import drop_leftovers, migrate_if_due
 from pillars.history.missed_runs import missed
 from pillars.history.node_changes import stored_nodes
+from pillars.history.raised_errors import mask_raised_errors
 from pillars.history.states.updating import State
 from pillars.history.variables import Remembered
 from pillars.history.writers.trino import unfit_catalog
@@ -228,6 +229,7 @@ class Ingestion:
             current = manifest.nodes if manifest else {}
             document["results"] += dropped_sources(node_ids, current, messages, failed_on_all)
         run = read_run(artifact, document, nodes, parents, self.options.variables, manifest)
+        mask_raised_errors(run, document)
         if way_out := unfit_catalog(run.results):
             self.progress.warn(way_out)
         self._add_run(str(artifact.path), run)

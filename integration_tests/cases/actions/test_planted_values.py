@@ -7,9 +7,12 @@ from hashlib import md5
 import pytest
 
 from harness import planted, receivers
+from pillars import Project
+from pillars.dbt.artifacts.error_sentences import cause_in
 from pillars.status.failing_rows import FailingRows
 
 BY_GROUP = {"timestamp_column": "at", "partition_by": "diagnosis"}
+MODELS = [name.partition(".")[0] for name in planted.FAILING_MODELS]
 
 
 @pytest.fixture(scope="module")
@@ -21,27 +24,27 @@ def clinic(new_project):
         planted.check("freshness", sla="24 hours", **BY_GROUP),
         planted.check("reconciles", to="source('raw', 'raw_visits')", **BY_GROUP),
     )
-    project.outputs, project.runs = {}, []
+    project.outputs, project.runs, log = {}, [], project.folder / "logs/dbt.log"
     # The first run has no key, the second makes its profiles under one, and the third recalls them.
     for number, command in enumerate(["build", "test", "test"]):
         run = project.dbt(command)
         project.runs.append(run)
-        tests = {name: each.raw for name, each in run.results.items() if name != "broken"}
+        project.outputs[f"said {number}"] = str(re.findall("Pillars .*", log.read_text()))
+        tests = {name: each.raw for name, each in run.results.items() if name not in MODELS}
         project.outputs[f"results {number}"] = json.dumps(tests)
         assert project.pillars("ingest").code == 0
-    # dbt itself prints the database's error.
-    log = (project.folder / "logs/dbt.log").read_text().splitlines()
-    project.outputs["log"] = "\n".join(
-        line for line in log if not re.search("INT32|integer:", line)
-    )
+        if command == "build":  # dbt itself prints the errors of the models
+            log.unlink()
+    project.outputs["log"] = log.read_text()
     with receivers.webhook() as hook:
         for command in [
             ["alert"],
             ["ack", "visits", "--note", "reloading with password=zqnote"],
             ["status"],
-            ["status", "visits", "loader", "broken"],
+            ["status", "visits", "loader", *project.runs[0].results.keys() & MODELS],
             ["status", "--format", "json"],
             ["gate"],
+            ["publish"],
             ["why"],
             ["report", "--output", "report.html"],
         ]:
@@ -49,6 +52,10 @@ def clinic(new_project):
             assert done.code == (command == ["gate"]), done.output
             project.outputs[" ".join(command)] = done.output
         project.alerts = hook.received
+    shop = Project(project.folder, profiles_dir=project.folder)
+    project.outputs["Python"] = repr(
+        [[cause.from_table for cause in shop.why()], shop.explain(), shop.gate()]
+    )
     project.outputs["webhook"] = json.dumps(project.alerts)
     project.outputs["report"] = (project.folder / "report.html").read_text()
     return project
@@ -81,3 +88,28 @@ def test_a_group_keeps_its_label_and_its_rows_can_be_found(clinic):
     [result] = clinic.view("pillars_stored_results", newest)
     rows = clinic.database.query(FailingRows.read(result["failing_rows"]).sql())
     assert {row["diagnosis"] for row in rows} == {planted.DIAGNOSES[0]}
+
+
+def test_a_group_of_an_unmarked_column_is_named_unless_it_is_a_person(clinic):
+    first, second, third = (
+        [g["partition_key"] for g in run["by_run"].findings] for run in clinic.runs
+    )
+    assert sorted(first) == ["#3", "north", "south"] and sorted(second) == sorted(third)
+    [gap] = clinic.runs[2]["by_account"].failing
+    assert sorted(third) == [gap["partition_key"], "north", "south"]
+    newest = "where check_name = 'by_account' order by run_at desc limit 1"
+    [result] = clinic.view("pillars_stored_results", newest)
+    note = FailingRows.read(result["failing_rows"])
+    rows = clinic.database.query(f"select account from {note.relation} where {note.partition[0]}")
+    assert {row["account"] for row in rows} == {planted.ACCOUNTS[0]}
+
+
+@pytest.mark.only("duckdb")
+def test_a_models_own_error_keeps_the_words_of_its_code(clinic):
+    rows = clinic.view("pillars_stored_results", "where outcome = 'failed'")
+    assert {row["node_id"].split(".")[2]: cause_in(row["message"]) for row in rows}.items() >= {
+        "guarded": "Invalid Input Error: unknown: *****",
+        "asking": "unknown: *****",
+        "raising": "ValueError: unknown: *****",
+        "looking_up": "KeyError: '*****'",
+    }.items()

@@ -177,7 +177,7 @@ def day(new_project):
     assert (done := project.pillars("ingest", *history)).code == 0, done.output
     folder = project.folder
     shop = pillars.Project(folder, profiles_dir=folder, history_file=folder / "history.duckdb")
-    causes = {cause.asset_name.removeprefix("raw."): cause for cause in shop.why()}
+    causes = {cause.asset_name.removeprefix("raw."): cause for cause in shop.why(show_values=True)}
     return SimpleNamespace(project=project, results=results, causes=causes, history=history)
 
 

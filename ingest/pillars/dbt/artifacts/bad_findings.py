@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from zlib import crc32
@@ -13,7 +13,7 @@ from pillars.dbt.artifacts.symptoms import (
     short_line,
     spread_over_periods,
 )
-from pillars.dbt.artifacts.values import Row
+from pillars.dbt.artifacts.values import NUMBERED_GROUP, Row
 
 _MOST = 300
 # These learn nothing from the past, so their verdict on a period is the same in window and chart.
@@ -28,7 +28,8 @@ def for_state(
     for finding in of_periods:
         observed = finding["observed"] and f"{finding['observed']:.9g}"
         measured[finding["period_start"]].append(
-            f"{finding['partition_key']}|{finding['metric']}|{observed}"
+            NUMBERED_GROUP.sub("#", str(finding["partition_key"]))
+            + f"|{finding['metric']}|{observed}"
         )
     periods = sorted(measured)
     digests = {
@@ -66,11 +67,21 @@ def for_state(
             "digest": digests.get(period),
         }
         bad.append({name: value for name, value in stored.items() if value not in (None, "")})
+    _renumber(bad)
     as_json = json.dumps(bad, default=str, ensure_ascii=False, separators=(",", ":"))
     return {
         "bad_findings": as_json if bad else None,
         "period_digests": " ".join(digests.values()) or None,
     }
+
+
+def _renumber(bad: list[Row]) -> None:
+    """A private group's number changes with its size, so state knows it as a period's nth worst."""
+    seen: Counter[object] = Counter()
+    for row in sorted(bad, key=lambda row: -row.get("size", 0)):
+        if NUMBERED_GROUP.match(row.get("partition", "")):
+            seen[kind := (row.get("period"), row["symptom"], row["metric"])] += 1
+            row["partition"] = f"#{seen[kind]}"
 
 
 def _ratio(finding: Row) -> float | None:

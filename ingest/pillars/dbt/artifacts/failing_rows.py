@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from pillars.dbt.artifacts.private_places import MASK
 from pillars.dbt.artifacts.secrets import Scrubber
-from pillars.dbt.artifacts.values import Row, mapping, present
+from pillars.dbt.artifacts.values import NUMBERED_GROUP, Row, mapping, present, strings
 
 _NOTE = re.compile(r"-- pillars-rows: (\[\{[^\n]*)")
 _SPOILED_PAST = re.compile(r'"subject" ?: ?"(null_pct|repeated_pct):(\w+):up"')
@@ -93,6 +93,7 @@ def _of_check(compiled_code: str, failing: Sequence[Row]) -> Row | None:
     for row in failing:
         faults.setdefault((row["metric"], row["symptom"], row["partition_key"]), []).append(row)
     lead, *others = (_fault(note, columns, alike) for alike in [*faults.values()][:_MOST_FAULTS])
+    note.pop("group_digest", None)
     spoiled = _SPOILED_PAST.search(compiled_code.lstrip().partition("\n")[0])
     return note | lead | {"others": others or None, "spoiled": spoiled and spoiled.groups()}
 
@@ -108,7 +109,15 @@ def _fault(note: Row, columns: Row, alike: Sequence[Row]) -> Row:
     return {
         "metric": metric,
         "column": column,
+        "partition_by": _group_columns(note, lead["partition_key"] or ""),
         "columns": compared if metric == "duplicate_pct" else [],
         "periods": [row["period_start"] for row in alike if row["period_start"]][:_MOST_PERIODS],
         **{name: lead[name] for name in facts},
     }
+
+
+def _group_columns(note: Row, label: str) -> list[str]:
+    """SQL for the values that make up the group's label. None can find a numbered group."""
+    if "group_digest" in note and re.fullmatch(r"#[\da-f]{12}", label):
+        return [note["group_digest"]]
+    return [] if NUMBERED_GROUP.fullmatch(label) else strings(note.get("partition_by"))

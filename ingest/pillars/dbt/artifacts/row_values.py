@@ -14,7 +14,7 @@ _OF_A_ROW = (
 _BEFORE = (
     r"\b(?:value|string|literal|text|token|keyword|date|time|timestamp|time data|duplicate key"
     r"|cast(?: varchar)?|parse|malformed at|input:|input string:|column \w{1,100}:|time ?zone:?"
-    r"|units?|(?:json|extraction) path|key value:)"
+    r"|units?|(?:json|extraction) path(?: error near)?|key value:|because key|duplicate entry)"
     r"|\b(?:invalid|malformed|out of range|convert|cast|parse|syntax error in|unrecognized)\b"
     rf"[^\n'\"]{{0,80}}:|{_OF_A_ROW}"
 )

@@ -43,7 +43,8 @@ _SHAPES = [
         r"(://[^\s/:]{0,200}:)\S{1,500}(?=@)",  # to the last @, since a password may hold some
         # The same, and a named secret, in an address that is percent-encoded.
         r"((?i:%3A%2F%2F[\w.-]{0,200}%3A))\S{1,500}(?=%40)",
-        r"((?i:(?:secret|token|passw(?:or)?d|pwd|key|sig|signature)%(?:25)?3D))[^\s'\"]+",
+        r"((?i:(?:secret|token|passw(?:or)?d|pwd|key|sig|signature)(?:%2[02])*%(?:25)?3[AD]))[^\s'\"]+",
+        r"((?i:\b(?:api|access|secret|license) key): )\S+",
         r"((?i:\b(?:api.?key|token|password) (?:provided|given|supplied|used|was|is): ))\S+",
         r"(https?://)[\w-]{20,200}(?=@)",
         r"(\b[\w.-]{1,100}:)\S{1,200}(?=@(?:tcp|unix)\()",
@@ -53,16 +54,17 @@ _SHAPES = [
         r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)(?s:.*?)(?=-----END|\Z)",
         r"""((?i:\(['"][\w.-]{0,60}(?:password|secret|token|key)['"]), ?['"])[^\n]*?(?=['"]\))""",
         # Keys that show who issued them: JWT, AWS, GitHub, GitLab, Slack, Google, Databricks,
-        # dbt Cloud, Stripe, OpenAI and Anthropic.
+        # dbt Cloud, Stripe, OpenAI, Anthropic and Hugging Face.
         r"()(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|A[KS]IA[0-9A-Z]{16}\b|gh[opsur]_\w{30,}"
         r"|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[a-z]-[\w-]{10,}|AIza[\w-]{35}|dapi[0-9a-f]{32}"
-        r"|dbt[cu]_[\w-]{30,}|[rs]k_(?:live|test)_\w{16,}|sk-(?:proj|ant|svcacct)-[\w*-]+)",
+        r"|dbt[cu]_[\w-]{30,}|[rs]k_(?:live|test)_\w{16,}|sk-(?:proj|ant|svcacct)-[\w*-]+"
+        r"|hf_\w{30,})",
     )
 ]
 # Most texts hold none of these, and are not searched further.
 _CLUES = re.compile(
     r"secret|token|pass|pw|credential|auth|sig|key|dsn|salt|cookie|@|bearer|identified"
-    r"|eyj|a[ks]ia|gh._|_pat_|glpat|xox|aiza|dapi|dbt._|k_live|k_test|sk-|%40"
+    r"|eyj|a[ks]ia|gh._|_pat_|glpat|xox|aiza|dapi|dbt._|k_live|k_test|sk-|hf_|%40"
 )
 _SQL_EXCERPT = re.compile(r"(?m)^([ \t]*LINE \d+:).*$")
 _QUOTED = re.compile(r"'[^'\n]*'|(?<=: )\"[^\"\n]*\"")

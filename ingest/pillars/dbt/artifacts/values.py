@@ -10,6 +10,8 @@ from pillars.text.terminal import plain
 Row = dict[str, Any]
 
 MAX_TEXT = 8000
+# What a check calls a private group while there is no key for digests.
+NUMBERED_GROUP = re.compile(r"\A#\d{1,5}\Z")
 # Postgres cannot index a longer value, and dbt's test ids spell out every argument.
 _MAX_ID_BYTES = 2000
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")

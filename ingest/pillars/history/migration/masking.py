@@ -7,6 +7,7 @@ import json
 import re
 import secrets
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import md5
@@ -20,8 +21,10 @@ from pillars.errors import PillarsError
 from pillars.history.batches import batches
 from pillars.history.key import ensure_key, stored_key
 from pillars.history.layout import FINDINGS, RESULTS
+from pillars.history.migration.rewriting import Update, update
+from pillars.history.raised_errors import without_rows
 from pillars.history.store import History
-from pillars.privacy import Privacy, privacy_of
+from pillars.privacy import Privacy, personal_values, privacy_of
 
 _MESSAGES = {"message", "error_message", "note", "acknowledged_note"}
 _ADDRESSES = {"run_url", "last_run_url"}
@@ -29,9 +32,12 @@ _SENTENCES = {"detail", "headline", "failing_periods"}
 _DOCUMENTS = {"bad_findings", "failing_rows", "incident", "baseline"}
 _MASKED = {*_MESSAGES, *_ADDRESSES, *_SENTENCES, *_DOCUMENTS, "partition_key"}
 # Only a sentence with one of these can hold a value, and most have none.
-_CLUES = ("[", " = ", "(expected ", "rror", "failed")
+_CLUES = ("[", " = ", "(expected ", ") of ", " typical ", " total ", "rror", "failed")
+_MEASURES = ("expected", "lower_bound", "upper_bound", "observed")
+_STORED = r"pillars_stored(_[a-z]+)+"
 _CHARACTERS_PER_STATEMENT = 200_000
 
+_CAUSE = re.compile(r"(?<=run failed: ).+")
 _GROUP = re.compile(r"(?<= \[).+?(?=\] )")
 _SEGMENT = re.compile(
     r"\b(?:has|with|replace|holds?) (?P<column>(?:(?! with | holds? ).){1,100}?) = (?P<value>.+?)"
@@ -40,31 +46,53 @@ _SEGMENT = re.compile(
 )
 _MIX = re.compile(r"(?P<opening>mix of (?P<column>.+?) (?:on|in) .*?\d: )(?P<movers>.+)")
 _MOVER = re.compile(r".+?( is [\d.]+% \(expected [\d.]+%\)(?:, )?|…?$)")
+_OF_VALUES = r"(?:min|max|median|p[\d.]+|avg|sum|typical)"
+_MEASURED = re.compile(
+    rf"(?P<opening>has (?:{_OF_VALUES}\((.+?)\)|a (?:typical|total) (?!length)(.+?)) of )"
+    r"[-\d][\d,.e+-]*(?P<when> (?:on|in) [^;\n\t]*)?(?:; expected[^;\n\t]*[\d)])?"
+)
 _PLAIN_DIGESTS = re.compile(r"#[\da-f]{6}|(?=.*[a-f])[\da-f]{12}")
 _VALUE_DIGEST = re.compile(r"\b[\da-f]{6}\b")
 _PROFILE_ENTRY = re.compile(r"(?<=,)([1-9]\d*) ([\da-f]{6})(?= )")
 
 
-def mask_stored(history: History) -> str | None:
-    """It can be killed and run again. Returns a warning where tables cannot be changed."""
-    if not history.can_delete:
-        return f"Older rows in {history.place} are not masked, as its tables cannot be changed."
-    masks, results = _Masks(history), history.relation(RESULTS)
-    # A check needs only its newest record. It measures its profiles again.
+def mask_stored(history: History) -> None:
+    """It can be killed and run again."""
+    masks, literal = _Masks(history), history.literal
     newest = history.rows(f"""
-        select baseline_key, max(run_at) as run_at from {results}
+        select baseline_key, max(run_at) as run_at from {history.relation(RESULTS)}
         where baseline is not null and test_name = 'pillars.table_anomalies' group by 1""")
-    for row in newest:
-        history.execute(f"""
-            update {results} set baseline = null
-            where baseline_key = {history.literal(row["baseline_key"])} and baseline is not null
-                and run_at < {history.literal(row["run_at"])}""")
-    stored = [name.lower() for name in history.tables if name.lower().startswith("pillars_stored_")]
+    # A check needs only its newest record. It measures its profiles again.
+    outdated = [
+        f"baseline_key = {literal(row['baseline_key'])} and run_at < {literal(row['run_at'])}"
+        for row in newest
+    ]
+    of_marked = f"asset_id in ({', '.join(map(literal, ['', *masks.marked]))})"
+    update(
+        history,
+        RESULTS,
+        [
+            *(
+                Update("baseline", "null", f"{where} and baseline is not null")
+                for where in outdated
+            ),
+            Update("period_digests", "null", f"{of_marked} and period_digests is not null"),
+        ],
+    )
+    series = history.rows(f"""
+        select distinct asset_id, check_name, metric from {history.relation(FINDINGS)}
+        where {of_marked} and observed is not null and metric is not null""")
+    private = [
+        " and ".join(f"{name} = {literal(value)}" for name, value in row.items())
+        for row in series
+        if masks.measures_private_column(**row)
+    ]
+    update(history, FINDINGS, [Update(name, "null", at) for at in private for name in _MEASURES])
+    stored = [name.lower() for name in history.tables if re.fullmatch(_STORED, name.lower())]
     for table, columns in history.columns_of(*stored).items() if stored else ():
         asset = "asset_id" if "asset_id" in columns else "null"
-        for column in sorted(columns & _MASKED):
-            _mask_column(history, masks, history.relation(table), column, asset)
-    return None
+        texts = (_updates(history, masks, table, name, asset) for name in sorted(columns & _MASKED))
+        update(history, table, [one for updates in texts for one in updates])
 
 
 def masked_memory(history: History, memory: dict[str, Any]) -> dict[str, Any]:
@@ -72,24 +100,24 @@ def masked_memory(history: History, memory: dict[str, Any]) -> dict[str, Any]:
     return dict(_Masks(history).document(memory, ""))
 
 
-def _mask_column(history: History, masks: "_Masks", table: str, column: str, asset: str) -> None:
+def _updates(
+    history: History, masks: "_Masks", table: str, column: str, asset: str
+) -> Iterator[Update]:
     literal = history.literal
     clues = " or ".join(f"{column} like '%{clue}%'" for clue in _CLUES)
     wanted = clues if column in _SENTENCES else f"{column} is not null"
     changes: dict[str | None, dict[str, str]] = defaultdict(dict)
-    for row in history.rows(
-        f"select distinct {asset} as asset_id, {column} as content from {table} where {wanted}"
-    ):
+    for row in history.rows(f"""
+        select distinct {asset} as asset_id, {column} as content
+        from {history.relation(table)} where {wanted}"""):
         if (masked := masks.cell(column, row["content"], row["asset_id"] or "")) != row["content"]:
             changes[row["asset_id"]][literal(row["content"])] = literal(masked)
     for asset_id, pairs in changes.items():
         of_asset = f"{asset} = {literal(asset_id)}" if asset_id else f"{asset} is null"
         for batch in batches(pairs, lambda old: max(len(old), 1000), _CHARACTERS_PER_STATEMENT):
             cases = " ".join(f"when {old} then {pairs[old]}" for old in batch)
-            history.execute(
-                f"update {table} set {column} = case {column} {cases} end"
-                f" where {of_asset} and {column} in ({', '.join(batch)})"
-            )
+            where = f"{of_asset} and {column} in ({', '.join(batch)})"
+            yield Update(column, f"case {column} {cases} end", where)
 
 
 class _Masks:
@@ -99,26 +127,33 @@ class _Masks:
         ensure_key(history)
         self._key = (not history.options.is_apart and stored_key(history)) or secrets.token_hex(16)
         self._scrub = Scrubber(history.options.variables)
-        manifest: dict[str, Any] = {}
+        self._manifest: dict[str, Any] = {}
         with suppress(OSError, PillarsError):
-            manifest = read_json(history.options.target_folder / "manifest.json")
-        nodes = mapping(manifest.get("nodes")) | mapping(manifest.get("sources"))
+            self._manifest = read_json(history.options.target_folder / "manifest.json")
+        nodes = mapping(self._manifest.get("nodes")) | mapping(self._manifest.get("sources"))
         self._tables: dict[str, dict[str, Privacy]] = defaultdict(dict)  # by word, and then by id
         self._hiding: set[str] = set()  # the assets with a check by a private column
+        self.marked: set[str] = set()  # the assets with a check and a private column
+        self._columns: dict[str, str] = {}  # by the name of the check that stands under it
         open_checks = []
         for test in nodes.values():
             generic = mapping(test.get("test_metadata"))
             if generic.get("namespace") != "pillars":
                 continue
-            groups = strings(mapping(generic.get("kwargs")).get("partition_by"))
+            arguments = mapping(generic.get("kwargs"))
+            groups = strings(arguments.get("partition_by"))
+            self._columns[test["name"]] = str(arguments.get("column_name"))
             for asset_id in strings(test.get("attached_node") or test["depends_on"]["nodes"]):
-                node, privacy = mapping(nodes.get(asset_id)), privacy_of(asset_id, manifest)
+                node = mapping(nodes.get(asset_id))
+                privacy = privacy_of(asset_id, self._manifest)
                 for name in strings([node.get(key) for key in ("name", "alias", "identifier")]):
-                    self._tables[_words(name)[-1]].setdefault(asset_id, privacy)
-                if any(map(privacy.is_marked, groups)):
+                    privacy = self._tables[_words(name)[-1]].setdefault(asset_id, privacy)
+                if any(map(privacy.hides_groups, groups)):
                     self._hiding.add(asset_id)
                 elif groups:
                     open_checks.append(test["name"])
+                if privacy.has_marks or asset_id in self._hiding:
+                    self.marked.add(asset_id)
         self._open_groups = {
             row["partition_key"]
             for row in history.rows(f"""
@@ -127,12 +162,18 @@ class _Masks:
         }
         self._by_name = privacy_of("any", {"nodes": {"any": {}}})
         self._may_name = cache(self._may_name_in)
+        self._personal = re.compile(personal_values())
+
+    def measures_private_column(self, asset_id: str, check_name: str, metric: str) -> bool:
+        kind = re.fullmatch(rf"{_OF_VALUES}(?:\((.+)\))?", metric)
+        column = kind and (kind[1] or self._columns.get(check_name))
+        return bool(column and self._is_private(column, asset_id))
 
     def cell(self, column: str, content: str, about: str) -> str:
         if column in ("partition_key", "partition"):
             return self._group(content, about)
         if column in _MESSAGES:
-            return self._scrub.message(content) or content
+            return without_rows(self._scrub.message(content) or content, about, self._manifest)
         if column in _ADDRESSES:
             return self._scrub(content) or content
         if column in _DOCUMENTS:
@@ -153,7 +194,8 @@ class _Masks:
             return self._sentence(value, about) if " " in value else value
         if not isinstance(value, dict):
             return value
-        about = value.get("asset_id") or value.get("sentence") or about
+        root = mapping(value.get("root")) or value
+        about = root.get("asset_id") or value.get("sentence") or about
         masked: dict[str, Any] = {}
         for key, inner in value.items():
             if isinstance(inner, str) and key == "subject":
@@ -167,6 +209,11 @@ class _Masks:
                 masked[self.document(key, about)] = self.document(inner, key if is_id else about)
         if masked.get("partition_key") != value.get("partition_key") and "relation" in value:
             masked["partition_by"] = []  # its SQL would no longer find that group
+        if "relation" in value and self._is_private(str(value.get("column")), about):
+            is_of_values = re.fullmatch(_OF_VALUES, str(value.get("metric")))
+            masked |= dict.fromkeys(_MEASURES if is_of_values else ())
+        if masked.get("digest") and not self.marked.isdisjoint(self._privacies(about)):
+            masked["digest"] = "0"  # of a period's groups and measures
         return masked
 
     def _record(self, value: Any, about: str, columns: Any = ()) -> Any:
@@ -204,6 +251,7 @@ class _Masks:
         return f"{start}|{group}|{self._subject(subject, start, about)}"
 
     def _sentence(self, text: str, about: str) -> str:
+        text = _CAUSE.sub(lambda cause: without_rows(cause[0], about, self._manifest), text)
         about = text if self._privacies(text) else about
 
         def segment(match: re.Match[str]) -> str:
@@ -215,17 +263,23 @@ class _Masks:
                 return match[0]
             return match["opening"] + _MOVER.sub(rf"{MASK}\1", match["movers"])
 
+        def measured(match: re.Match[str]) -> str:
+            is_private = self._is_private(match[2] or match[3], about)
+            return match["opening"] + MASK + (match["when"] or "") if is_private else match[0]
+
         text = _GROUP.sub(lambda group: self._group(group[0], about), text)
-        text = _MIX.sub(mix, _SEGMENT.sub(segment, text))
+        text = _MIX.sub(mix, _SEGMENT.sub(segment, _MEASURED.sub(measured, text)))
         return self._scrub.message(text) or text if re.search(r"Error|failed:", text) else text
 
     def _group(self, key: str, about: str) -> str:
         """As the checks now label it, so that its incidents and acceptances go on."""
-        if not key or key in self._open_groups or re.fullmatch(r"#[\da-f]{12}", key):
+        is_personal = self._personal.search(key)
+        is_open = key in self._open_groups and not is_personal
+        if not key or is_open or re.fullmatch(r"#[\da-f]{12}", key):
             return key
         if _PLAIN_DIGESTS.fullmatch(key) or (self._hides(about) and re.fullmatch(r"\d{12}", key)):
             halves = key.lstrip("#")[:6], key[-6:]
-        elif self._hides(about):
+        elif is_personal or self._hides(about):
             halves = _digest(key), _digest(f"{key}.")
         else:
             return key
@@ -243,6 +297,9 @@ class _Masks:
 
     def _hides(self, about: str) -> bool:
         return not self._hiding.isdisjoint(self._privacies(about))
+
+    def _is_private(self, column: str, about: str) -> bool:
+        return any("column" in privacy.of(column) for privacy in self._privacies(about).values())
 
     def _may_name_in(self, column: str, about: str) -> bool:
         privacies = self._privacies(about).values() or [self._by_name]

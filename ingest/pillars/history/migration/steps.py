@@ -1,7 +1,6 @@
 """The migration's steps. Until the last is done, the next command begins again."""
 
 import json
-import sys
 import uuid
 from collections.abc import Callable
 from copy import deepcopy
@@ -24,6 +23,7 @@ from pillars.history.migration.first_facts import FirstFacts
 from pillars.history.migration.leftovers import CACHES
 from pillars.history.migration.masking import mask_stored
 from pillars.history.migration.past import Past
+from pillars.history.migration.rewriting import finish_rewriting
 from pillars.history.migration.sent_alerts import SentAlerts
 from pillars.history.states import checkpoints
 from pillars.history.states.balance import FinalRows, newest_balance, write_balance
@@ -43,6 +43,7 @@ _RECENT, _, _SETTLED_INCIDENTS = CACHES
 
 def migrate_if_due(history: History) -> None:
     """Before anything is added to a history of an earlier format, or to half of a moved one."""
+    finish_rewriting(history)
     (stored,) = history.rows(f"""
         select min(format_version) as oldest, max(format_version) as newest,
             max(case when kind in ('move', 'moved') then kind end) as last_step,
@@ -58,8 +59,7 @@ def migrate_if_due(history: History) -> None:
     if stored["newest"] < layout.format_version():
         with history.exclusively():  # earlier releases refuse a history with a later format in it
             note(history, "migration", str(uuid.uuid4()))
-    if warning := mask_stored(history):
-        print(warning, file=sys.stderr)
+    mask_stored(history)
     _keep_variables(history)
     settings = State(history).settings
     with history.exclusively():
@@ -78,8 +78,9 @@ def _migrate(history: History, settings: Settings, oldest_format: int) -> None:
         _store_logged_runs(history, None)
         write_balance(history, *_from_first_format(history, settings), now())
     stale = [*checkpoints.OWN_TABLES, ODD_RUNS, STATES, *({_RECENT} & {*history.tables})]
-    for table in stale if history.can_delete else ():
-        history.execute(f"delete from {history.relation(table)} where true")
+    empty = "delete from {} where true" if history.can_delete else "truncate table {}"
+    for table in stale:
+        history.execute(empty.format(history.relation(table)))
 
 
 def _keep_variables(history: History) -> None:

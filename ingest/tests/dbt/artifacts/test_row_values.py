@@ -27,6 +27,8 @@ ON_DUCKDB = [
 ELSEWHERE = [
     'Constraint Error: Duplicate key "name: {}" violates primary key constraint.',
     'Constraint Error: Violates foreign key constraint because key "ssn: {}" does not exist in t',
+    'Violates foreign key constraint because key "ssn: {}" is still referenced by a foreign key',
+    "Binder Error: JSON path error near '{}'",
     "Not implemented Error: Unknown TimeZone '{}'!",
     "Invalid Input Error: missing ): zq1 (zq2",
     # Postgres
