@@ -6,8 +6,9 @@
     clock, now        the present in epoch seconds: as a number, and as SQL
     subject           SQL for the words that open a sentence about a partition_key
 
-    `shared` names the common arguments that the check takes: a list, "all", or those of "time". `own` maps each of its other
-    arguments to [kind, default]; the kinds are in `_parse_value`. Durations become seconds.
+    A test hands in an empty dict as the argument `_spec`, and gets it back filled for `_run_check`.
+    `shared` names the common arguments that the check takes: a list, "all", or those of "time". `own`
+    maps each other argument to [kind, default]; the kinds are in `_parse_value`. Durations become seconds.
     `stands_under_time` is false for a check that stands under the column that it measures.
 #}
 {% macro _spec(check, relation, arguments, shared=[], own={}, stands_under_time=true) %}
@@ -37,15 +38,18 @@
         {"column_name": ["column", none], "as_of": ["moment", var("pillars_as_of", none)]}
     ) %}
 
-    {% set spec = {
-        "check": check,
-        "relation": relation,
-        "table": pillars._table_name(relation),
-        "sql": pillars._dialect(),
-        "partition_by": [],
-        "converted": {},
-    } %}
-    {% for name in arguments if name not in accepted %}
+    {% set spec = arguments.get("_spec", {}) %}
+    {% do spec.update(
+        {
+            "check": check,
+            "relation": relation,
+            "table": pillars._table_name(relation),
+            "sql": pillars._dialect(),
+        }
+    ) %}
+    {% do spec.update({"arguments": dict(arguments, _spec=none), "is_run": "_spec" in arguments}) %}
+    {% do spec.update({"partition_by": [], "converted": {}, "recalled": []}) %}
+    {% for name in arguments if name not in accepted and name != "_spec" %}
         {% do pillars._refuse(
             spec,
             "there is no argument `{}`; it accepts {}".format(

@@ -24,3 +24,18 @@
     {% endfor %}
     {{ return({}) }}
 {% endmacro %}
+
+{# The model, seed, snapshot or source that the running test stands under; empty outside a test. #}
+{% macro _tested_node() %}
+    {% if (model or {}).get("resource_type") != "test" %} {{ return({}) }} {% endif %}
+    {# dbt leaves `attached_node` empty for sources, and a test may read a second one. #}
+    {% set call = (model.get("test_metadata") or {}).get("kwargs", {}).get("model", "") %}
+    {% for node_id in model.depends_on.nodes if node_id in graph.sources %}
+        {% set node = graph.sources[node_id] %}
+        {% if "('" ~ node.source_name ~ "', '" ~ node.name ~ "')" in call %}
+            {{ return(node) }}
+        {% endif %}
+    {% endfor %}
+    {% set node_id = model.get("attached_node") or model.depends_on.nodes | first %}
+    {{ return(graph.nodes.get(node_id) or graph.sources.get(node_id) or {}) }}
+{% endmacro %}

@@ -21,13 +21,14 @@
         group,
     ) %}
     {% set timing = (["period"] + spec.timing + spec.seasons | list) | join(", ") %}
-    {% set whole_series = "(partition by partition_key, bin)" %}
-    {% set lately = "(partition by partition_key, bin order by period rows between {} preceding and 1 preceding)".format(
+    {% set lately = "(partition by partition_key, series order by period rows between {} preceding and 1 preceding)".format(
         [spec.window_periods + 6, spec.sql.longest_frame] | min
     ) %}
-    {% set min_change %}
-        case when bin = '' then 3 * sqrt(abs(expected) + 1) else greatest({{ least_move }}, {{ pillars._share_noise(deviations) }}) end
-    {% endset %}
+    {% set rules = dict(
+        pillars._column_rules(least_move, deviations),
+        restless="partition_key, regular_bin",
+    ) %}
+    {% set carried = "kind unit total sample_size mean_share is_early regular_bin category least_number most_number".split() %}
 
     with
         totalled as (
@@ -57,7 +58,11 @@
                 category,
                 least_number,
                 most_number,
-                case when is_count then '' else bin end as bin,
+                case when is_count then '' else bin end as series,
+                case
+                    when is_count then 'presence' when category = '(null)' then 'rate' else 'share'
+                end as kind,
+                case when is_count then 1 else 5 end as unit,
                 {# A period with only nulls must teach the other bins nothing. #}
                 case
                     when is_count
@@ -80,21 +85,17 @@
                 *,
                 nullif(total, 0) as sample_size,
                 coalesce(
-                    {{
-                        pillars._past_mean(
-                            "case when observed < 100 then observed end", whole_series
-                        )
-                    }},
-                    100
+                    {{ pillars._past_mean("case when observed < 100 then observed end") }}, 100
                 ) as mean_share,
-                period - min(period) over {{ whole_series }} < {{ spec.week }} as is_early,
+                period - min(period) over (partition by partition_key, series)
+                < {{ spec.week }} as is_early,
                 {# Values that come and go share their restlessness; one that is always there has its own. #}
                 case
                     when
-                        bin = ''
-                        or {{ pillars._past_mean("sign(observed)", whole_series) }} >= 0.9
+                        series = ''
+                        or {{ pillars._past_mean("sign(observed)") }} >= 0.9
                         and coalesce(category, '') <> '(other values)'
-                    then bin
+                    then series
                 end as regular_bin
             from shares
 
@@ -103,28 +104,7 @@
         detected as (
             {{
                 pillars._detect_periods(
-                    spec,
-                    "measured",
-                    ["partition_key", "bin"],
-                    [
-                        "total",
-                        "sample_size",
-                        "mean_share",
-                        "is_early",
-                        "regular_bin",
-                        "category",
-                        "least_number",
-                        "most_number",
-                    ],
-                    outages="(bin= '' or category = '(null)' and {})".format(
-                        pillars._cannot_be_all_null(least_move)
-                    ),
-                    outage_at="case when bin= '' then 0 else 100 end",
-                    row_size="case when bin= '' then 1 else 100 / sample_size end",
-                    is_total="bin= ''",
-                    unit="case when bin= '' then 1 else 5 end",
-                    min_change=min_change,
-                    restless=("partition_key, regular_bin", spec.backtest),
+                    spec, "measured", ["partition_key", "series"], carried, **rules
                 )
             }}
         ),
@@ -148,9 +128,9 @@
                 ) as has_stayed
             from detected
             where
-                (bin = '') = (sample_size is null)
-                and (bin <> '' or in_window or status = 'fail')
-                and (bin = '' or observed is not null) {{ spec.sql.fence }}
+                (series = '') = (sample_size is null)
+                and (series <> '' or in_window or status = 'fail')
+                and (series = '' or observed is not null) {{ spec.sql.fence }}
         ),
 
         ranked as (
@@ -161,7 +141,7 @@
                     order by
                         floor(1e6 * moved / nullif(allowed, 0) + 0.5) desc nulls last,
                         observed desc,
-                        bin
+                        series
                 ) as place,
                 {{ spec.sql.any.format("has_stayed") }} over (
                     partition by partition_key, period
@@ -231,25 +211,25 @@
                 is_learned_change and in_window and status = 'pass' as is_new_normal,
                 {{
                     pillars._column_symptom(
-                        "case when bin= '' then null when is_all_null then 'nulls' else 'distribution' end",
+                        "case when series= '' then null when is_all_null then 'nulls' else 'distribution' end",
                         kwargs.column_name,
                     )
                 }}
                 as symptom,
-                bin = ''
+                series = ''
                 or category = '(null)'
                 and {{ pillars._has_gone_null("observed", "usual") }} as is_wrong,
-                case when bin <> '' then moved end as observed,
-                case when bin <> '' then 0 * moved end as expected,
+                case when series <> '' then moved end as observed,
+                case when series <> '' then 0 * moved end as expected,
                 null as lower_bound,
-                case when bin <> '' then allowed end as upper_bound,
+                case when series <> '' then allowed end as upper_bound,
                 case
-                    when status = 'pass' and (is_early or bin = '' or is_all_null)
+                    when status = 'pass' and (is_early or series = '' or is_all_null)
                     then 'learning'
                     else status
                 end as status,
                 case
-                    when bin = ''
+                    when series = ''
                     then ' has no rows '
                     when is_all_null
                     then {{ pillars._text(" has only nulls in " ~ kwargs.column_name ~ " ") }}
@@ -268,7 +248,7 @@
                 end
                 || {{ pillars._period_words(spec) }}
                 || case
-                    when status = 'fail' and bin <> '' and not coalesce(is_all_null, false)
+                    when status = 'fail' and series <> '' and not coalesce(is_all_null, false)
                     then ': ' || movers
                     else ''
                 end as detail

@@ -24,7 +24,6 @@
             [loop.index0, pillars._text(metric.name), pillars._text(metric.kind)]
         ) %}
     {% endfor %}
-    {% set whole_series = "(partition by partition_key, series_number)" %}
     {% set measures %}
         select
             {{ pillars._partition_key(spec) }} as partition_key,
@@ -36,8 +35,8 @@
         where {{ spec.scan_filter }}
         group by 1, 2
     {% endset %}
+    {% do pillars._recall_series(spec, measures, dict.fromkeys(values + ["row_count"], "double")) %}
 
-    {% set least_points = 1 if spec.min_change is none else spec.min_change %}
     {% set symptom %}
         case
             when metric = 'row_count' then case when has_rows then 'nulls' end
@@ -47,23 +46,32 @@
             else metric
         end
     {% endset %}
-    {% set min_change %}
-        case
-            when kind = 'presence' then 3 * sqrt(abs(expected) + 1)
-            {% if is_fixed %} else {{ spec.min_change if spec.min_change is not none else "case when kind = 'rate' then 1 else 0 end" }}
-            {% else %}
-                when kind = 'rate' then greatest({{ least_points }}, {{ pillars._share_noise(4) }})
-                when kind = 'typical' then greatest({{ spec.min_change or 0 }}, greatest(5 * coalesce(spread, 0), 3 * outlier_spread) / sqrt(sample_size))
-                when kind = 'count' then greatest({{ spec.min_change or 0 }}, least(3 * sqrt(abs(expected)), 2.5))
-                else {{ spec.min_change or 0 }}
-            {% endif %}
-        end
+    {% set least = spec.min_change or 0 %}
+    {% set by_chance %}
+        {% if not is_fixed %}
+            when kind = 'typical' then greatest({{ least }}, greatest(5 * coalesce(usual_spread, 0), 3 * outlier_spread) / sqrt(sample_size))
+            when kind = 'count' then greatest({{ least }}, least(3 * sqrt(abs(expected)), 2.5))
+        {% endif %}
+        else {{ least }}
     {% endset %}
+    {% set rules = pillars._column_rules(
+        1 if spec.min_change is none else least, 0 if is_fixed else 4, by_chance
+    ) %}
+    {% do rules.update({"restless": "partition_key, series"}) if not is_fixed %}
+    {% set keys = ["partition_key", "series"] + (["time_of_day"] if by_hour else []) %}
+    {% set carried = "metric kind reading is_new has_rows sample_size mean_share usual_spread outlier_spread unit".split() %}
 
     with
         readings as (
             select
-                periods.*,
+                {{
+                    (
+                        ["partition_key", "period", "row_count", "spread"]
+                        + spec.timing
+                        + spec.seasons
+                        | list
+                    ) | join(", ")
+                }},
                 metric,
                 kind,
                 {% if by_hour %}
@@ -71,17 +79,16 @@
                     as time_of_day,
                 {% endif %}
                 case
-                    series_number
+                    series
                     when 0
                     then coalesce(value_0, 0 * row_count)
                     {% for metric in metrics[1:] %}
                         when {{ loop.index }} then value_{{ loop.index }}
                     {% endfor %}
                 end as reading,
-                series_number
+                series
             from ({{ pillars._learning_periods(spec, measures, values) }}) as periods
-            cross join
-                {{ pillars._inline_rows("listed", ["series_number", "metric", "kind"], listed) }}
+            cross join {{ pillars._inline_rows("listed", ["series", "metric", "kind"], listed) }}
         ),
 
         finite as (
@@ -91,27 +98,14 @@
 
         measured as (
             select
-                partition_key,
-                series_number,
-                metric,
-                kind,
-                reading,
-                observed,
-                {{
-                    (
-                        ["period"]
-                        + spec.timing
-                        + (["time_of_day"] if by_hour else spec.seasons | list)
-                    ) | join(", ")
-                }},
+                *,
                 row_count is null as is_new,
                 row_count > 0 as has_rows,
                 greatest(coalesce(row_count, 1), 1) as sample_size,
                 coalesce(
                     {{
                         pillars._past_mean(
-                            "case when kind = 'rate' and observed < 100 then observed end",
-                            whole_series,
+                            "case when kind = 'rate' and observed < 100 then observed end"
                         )
                     }},
                     100
@@ -119,11 +113,10 @@
                 exp(
                     {{
                         pillars._past_mean(
-                            "case when spread > 0 and spread < 1e300 then ln(spread) end",
-                            whole_series,
+                            "case when spread > 0 and spread < 1e300 then ln(spread) end"
                         )
                     }}
-                ) as spread,
+                ) as usual_spread,
                 {# A few huge values move an average, in a column that has had such values before. #}
                 case
                     when metric = 'avg'
@@ -132,7 +125,7 @@
                             coalesce(spread, 0),
                             5 * coalesce(
                                 max(spread) over (
-                                    partition by partition_key, series_number
+                                    partition by partition_key, series
                                     order by period
                                     rows between unbounded preceding and 1 preceding
                                 ),
@@ -149,24 +142,10 @@
                     {# Values of one sign are compared as ratios, and those around zero as differences. #}
                     else
                         coalesce(
-                            exp(
-                                {{
-                                    pillars._past_mean(
-                                        "ln(nullif(abs(observed), 0))", whole_series
-                                    )
-                                }}
-                            ),
+                            exp({{ pillars._past_mean("ln(nullif(abs(observed), 0))") }}),
                             1
                         ) * case
-                            when
-                                abs(
-                                    {{
-                                        pillars._past_mean(
-                                            "nullif(sign(observed), 0)", whole_series
-                                        )
-                                    }}
-                                )
-                                < 0.8
+                            when abs({{ pillars._past_mean("nullif(sign(observed), 0)") }}) < 0.8
                             then 3
                             else 0.001
                         end
@@ -175,39 +154,7 @@
 
         ),
 
-        detected as (
-            {{
-                pillars._detect_periods(
-                    spec,
-                    "measured",
-                    ["partition_key", "series_number"] + (["time_of_day"] if by_hour else []),
-                    [
-                        "metric",
-                        "kind",
-                        "reading",
-                        "is_new",
-                        "has_rows",
-                        "sample_size",
-                        "mean_share",
-                        "spread",
-                        "outlier_spread",
-                        "unit",
-                    ],
-                    outages="(kind in ('presence', 'count', 'total', 'typical', 'most') or kind = 'rate' and {})".format(
-                        pillars._cannot_be_all_null(least_points)
-                    ),
-                    outage_at="case when kind = 'rate' then 100 else 0 end",
-                    row_size="case when kind = 'rate' then 100 / sample_size else unit end",
-                    is_total="kind in ('presence', 'count', 'total')",
-                    unit="unit",
-                    min_change=min_change,
-                    max_change_pct=spec.max_change_pct,
-                    restless=(
-                        none if is_fixed else ("partition_key, series_number", spec.backtest)
-                    ),
-                )
-            }}
-        ),
+        detected as ({{ pillars._detect_periods(spec, "measured", keys, carried, **rules) }}),
 
         shown as (
             select
@@ -251,11 +198,7 @@
             where
                 case
                     when kind = 'presence'
-                    then
-                        is_new
-                        and series_number = 0
-                        or observed = 0
-                        and (in_window or status = 'fail')
+                    then is_new and series = 0 or observed = 0 and (in_window or status = 'fail')
                     else reading is not null
                 end {{ spec.sql.fence }}
         ),

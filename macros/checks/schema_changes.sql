@@ -27,7 +27,7 @@
     {% set is_declared = declared.values() | select | list | length > 0 %}
     {% do pillars._need_history(spec, "a declared `data_type`") if not is_declared %}
     {% set baseline_key = pillars._baseline_key("schema_changes", kwargs) %}
-    {% set known = declared if is_declared else pillars._accepted_columns(baseline_key) %}
+    {% set known = declared if is_declared else pillars._last_baseline(spec, baseline_key).stored %}
 
     {% set changes = [] %}
     {% for name, type in known.items() %}
@@ -75,7 +75,13 @@
             ]
         ) %}
     {% endfor %}
-    {% do spec.update({"partition_by": ["column"]}) %}
+    {% do spec.update(
+        {
+            "partition_by": ["column"],
+            "baseline_key": baseline_key,
+            "baseline": tojson(baseline),
+        }
+    ) %}
     with
         judged as (
             select
@@ -92,19 +98,11 @@
             from {{ pillars._inline_rows("changes", ["name", "metric", "status", "detail"], rows) }}
         )
 
-        {{
-            pillars._findings(
-                spec,
-                "judged",
-                "",
-                {
-                    "symptom": "metric || ':' || partition_key",
-                    "is_wrong": "metric <> 'added'",
-                    "baseline_key": pillars._text(baseline_key),
-                    "baseline": pillars._text(tojson(baseline)),
-                },
-            )
-        }}
+        {% set facts = {
+            "symptom": "metric || ':' || partition_key",
+            "is_wrong": "metric <> 'added'",
+        } %}
+        {{ pillars._findings(spec, "judged", "", facts) }}
 {% endmacro %}
 
 {# Names and types in lower case, from the catalog. #}
@@ -144,19 +142,4 @@
         ) %}
     {% endif %}
     {{ return(columns) }}
-{% endmacro %}
-
-{# The columns that the last run left as the baseline, or none at all. #}
-{% macro _accepted_columns(key) %}
-    {% set recalled = pillars._recall("results", key) %}
-    {% set rows = (
-        run_query(
-            "select baseline "
-            ~ recalled
-            ~ " and baseline is not null order by run_at desc limit 1"
-        )
-        if recalled
-        else []
-    ) %}
-    {{ return(fromjson(rows[0][0]) if rows | length else {}) }}
 {% endmacro %}

@@ -1,8 +1,11 @@
 {# From `forecasts` to `errors`: for each wanted row, how wrong the earlier forecasts were. #}
-{% macro _error_ctes(key, state, wanted, backtest, memory, restless, sql, all_constants) %}
-    {% set constants, habit = all_constants.errors, all_constants.restlessness %}
-    {% set series = "partition by " ~ key ~ ", is_learned order by period" %}
-    {% set earlier = "({} rows between {} preceding and 1 preceding)".format(series, memory) %}
+{% macro _error_ctes(spec, rules) %}
+    {% set sql, state, restless = spec.sql, rules.state, rules.restless %}
+    {% set constants, habit = rules.errors, rules.restlessness %}
+    {% set series = "partition by " ~ rules.key ~ ", is_learned order by period" %}
+    {% set earlier = "({} rows between {} preceding and 1 preceding)".format(
+        series, rules.memory
+    ) %}
     misses as (
         select
             *,
@@ -14,7 +17,7 @@
                 else abs(log_value - forecast)
             end as miss
         from {{ "restless_forecasts" if restless else "forecasts" }}
-        where {{ backtest }} {{ sql.fence }}
+        where {{ rules.backtest }} {{ sql.fence }}
     ),
     backtests as (
         select
@@ -49,8 +52,8 @@
                 ) as restless_high,
             {% else %} 0 as restless_low, 0 as restless_high,
             {% endif %}
-            {{ all_constants.band.warm_up_margin }} / (
-                1 + power(error_count / {{ all_constants.band.warm_up_errors ~ "e0" }}, 2)
+            {{ rules.band.warm_up_margin }} / (
+                1 + power(error_count / {{ rules.band.warm_up_errors ~ "e0" }}, 2)
             ) as warm_up_margin,
             case
                 when error_count >= {{ constants.usual_needs }}
@@ -63,14 +66,15 @@
                 else 0
             end as usual_error
         from backtests
-        where {{ wanted }} {{ sql.fence }}
+        where {{ rules.wanted }} {{ sql.fence }}
     ),
 {% endmacro %}
 
 {# From `errors` to `banded`, back on the scale of `observed`. #}
-{% macro _band_ctes(kept, is_total, unit, outage_at, sensitivity, min_change_pct, sql, constants) %}
+{% macro _band_ctes(spec, rules) %}
+    {% set sql, kept, outage_at, constants = spec.sql, rules.kept, rules.outage_at, rules.band %}
     {# A user who names the smallest change that matters gets no more slack than that. #}
-    {% set most = 1 if min_change_pct is none else min_change_pct / (100 + min_change_pct) %}
+    {% set most = 1 if rules.min_change_pct is none else 1 - 100 / (100 + rules.min_change_pct) %}
     {% set room = (
         "greatest(warm_up_margin + least({} + 6 * recent_error, {}, "
         ~ most
@@ -89,10 +93,10 @@
                     when is_first_week
                     then ln({{ constants.first_week_ratio ~ "e0" }})
                     else
-                        {{ constants.widths[sensitivity] }} * greatest(
+                        {{ constants.widths[rules.sensitivity] }} * greatest(
                             {{ "restless_" ~ side }},
                             case
-                                when {{ is_total }}
+                                when {{ rules.is_total }}
                                 then {{ room.format(*constants["total_" ~ side]) }}
                                 else {{ room.format(*constants.average) }}
                             end
@@ -117,7 +121,7 @@
                     then
                         before_outage
                         + {{ side * constants.outage_share }} * abs(before_outage - {{ outage_at }})
-                    else {{ pillars._unscaled(edge, unit) }}
+                    else {{ pillars._unscaled(edge, rules.unit) }}
                 end as {{ name }}
             {% endfor %}
         from edges {{ sql.fence }}

@@ -1,12 +1,25 @@
-{# From `scaled` to `forecasts`, on a logarithmic scale. Each of the last four cycles
+{# From `screened` to `forecasts`, on a logarithmic scale. Each of the last four cycles
    gives a forecast: its value in this slot, plus the median change since then over the last five
    periods. The median of those four and a fallback is the forecast. #}
-{% macro _forecast_ctes(key, state, seasons, week, outages, sql, constants) %}
-    {% set series = "partition by " ~ key ~ ", is_learned" %}
+{% macro _forecast_ctes(spec, rules) %}
+    {% set sql, seasons, state, constants = (
+        spec.sql,
+        spec.seasons | list,
+        rules.state,
+        rules.forecast,
+    ) %}
+    {% set series = "partition by " ~ rules.key ~ ", is_learned" %}
     {% set in_order = "(" ~ series ~ " order by period)" %}
     {% set cycles = ["cycle_1", "cycle_2", "cycle_3", "cycle_4"] if seasons else [] %}
     {% set earlier_cycles = cycles + (["short_cycle"] if seasons[1:] else []) %}
-    {% set watches_for_return = seasons or outages %}
+    scaled as (
+        select
+            {{ ([rules.kept] + seasons) | join(", ") }},
+            before_outage,
+            observed is not null and before_outage is null as is_learned,
+            sign(observed) * ln(1 + abs(observed) / {{ rules.unit }}) as log_value
+        from screened {{ sql.fence }}
+    ),
     {% if seasons %}
         cycles as (
             select
@@ -37,7 +50,7 @@
                     as {{ name }}_{{ back }},
                 {% endfor %}
             {% endfor %}
-            {% if watches_for_return and not seasons %}
+            {% if not seasons %}
                 {# Only for `earlier_level`, and not a week apart, which would be a rhythm. #}
                 lag(log_value, 9) over {{ in_order }} as cycle_1,
                 lag(log_value, 13) over {{ in_order }} as cycle_2,
@@ -55,12 +68,10 @@
                 {% set changes = "{0}_1 {0}_2 {0}_3 {0}_4 {0}_5".format(name).split() %}
                 {{ name }} + {{ pillars._median_of_five(*changes) }} as from_{{ name }},
             {% endfor %}
-            {% if watches_for_return %}
-                case
-                    when abs(cycle_1 - cycle_2) < {{ constants.steady_within }}
-                    then (cycle_1 + cycle_2) / 2
-                end as earlier_level,
-            {% endif %}
+            case
+                when abs(cycle_1 - cycle_2) < {{ constants.steady_within }}
+                then (cycle_1 + cycle_2) / 2
+            end as earlier_level,
             {% set last_five = [
                 "last_1",
                 "last_2",
@@ -103,7 +114,7 @@
                 *,
                 recent_level as median_forecast,
                 cast(null as {{ sql.double }}) as second_forecast,
-                row_in_series <= {{ week }} as is_first_week
+                row_in_series <= {{ spec.week }} as is_first_week
             from candidates
         ),
     {% endif %}
@@ -113,17 +124,14 @@
             log_value,
             second_forecast,
             is_first_week,
-            {% if watches_for_return %}
-                {# The level follows a long incident, but a return from it is no anomaly. #}
-                case
-                    when
-                        abs(median_forecast - earlier_level) > {{ constants.level_shift }}
-                        and abs(log_value - earlier_level) < abs(log_value - median_forecast)
-                    then earlier_level
-                    else median_forecast
-                end
-            {% else %} median_forecast
-            {% endif %} as forecast
+            {# The level follows a long incident, but a return from it is no anomaly. #}
+            case
+                when
+                    abs(median_forecast - earlier_level) > {{ constants.level_shift }}
+                    and abs(log_value - earlier_level) < abs(log_value - median_forecast)
+                then earlier_level
+                else median_forecast
+            end as forecast
         from medians {{ sql.fence }}
     ),
 {% endmacro %}

@@ -84,6 +84,16 @@
     ) %}
 {% endmacro %}
 
+{# The same for a table with no timestamp, whose series has a point for each run. #}
+{% macro _plan_runs(spec, refused) %}
+    {% for name in refused if spec.arguments.get(name) not in (none, "none") %}
+        {% do pillars._refuse(spec, "`" ~ name ~ "` needs `timestamp_column`") %}
+    {% endfor %}
+    {% do pillars._need_history(spec, "`timestamp_column`") %}
+    {% do spec.update({"seasons": {}, "timing": ["period_start", "in_window", "is_dead"]}) %}
+    {% do spec.update({"week": 0, "backtest": 60, "window_periods": 1, "chart": 1}) %}
+{% endmacro %}
+
 {#
     A SELECT of every expected period from a group's first rows on, from a query of `partition_key`,
     `period_index`, `row_count` and `values`. A group that has none yet keeps its last period, with a
@@ -129,46 +139,53 @@
         {% if spec.partition_by %} and first_seen > period_index {% endif %}
 {% endmacro %}
 
-{# The detector, for a CTE that has the columns of `_learning_periods`. #}
-{% macro _detect_periods(spec, series, keys, carry=[]) %}
-    {% set options = {
-        "carry": spec.timing + carry,
-        "wanted": "is_wanted",
-        "backtest": "periods_ago < "
-        ~ ([spec.window_periods, spec.chart] | max + spec.backtest),
-        "memory": spec.chart + spec.backtest,
-        "seasons": spec.seasons | list,
-        "week": spec.week,
-        "sensitivity": spec.sensitivity,
-        "direction": spec.get("direction", "both"),
-        "min_change_pct": spec.get("min_change_pct"),
-    } %}
-    {% do options.update(kwargs) %}
-    {{ spec.sql.apart.format(pillars._detect(series, keys, **options)) }}
-{% endmacro %}
-
-{# A mean over a window that holds a whole series, without the judged periods if there are others. #}
-{% macro _past_mean(value, whole_series) %}
+{# A mean of all of a row's series, without the judged periods if there are others. #}
+{% macro _past_mean(value) %}
+    {% set series = "(partition by partition_key, series)" %}
     coalesce(
-        avg(case when not in_window then {{ value }} end) over {{ whole_series }},
-        avg({{ value }}) over {{ whole_series }}
+        avg(case when not in_window then {{ value }} end) over {{ series }},
+        avg({{ value }}) over {{ series }}
     )
 {% endmacro %}
 
-{# How far chance moves a percentage of `sample_size` rows, whose long-run value is `mean_share`. #}
-{% macro _share_noise(deviations) %}
-    {{ deviations }}
-    * sqrt(greatest(expected * (100 - expected), mean_share * (100 - mean_share), 0) / sample_size)
-    + 200 / sample_size
-{% endmacro %}
+{#
+    The detector's rules for a column's series, which have a `sample_size`, a `unit`, a long-run
+    `mean_share`, and a `kind`:
 
-{# Whether it is an outage when all of a period's rows are null, given the column's `mean_share` of
-   nulls on other days. In a few rows, or a column that is seldom filled, that may be chance. #}
-{% macro _cannot_be_all_null(least_change) %}
-    (
-        mean_share < 100 - {{ least_change }}
-        and sample_size * ln(greatest(mean_share, 1e-9) / 100) < ln(0.001)
-    )
+    presence, count, total   how many rows, how many values, and their sum
+    rate, share              percentages of the rows. In a rate, such as that of nulls, 100 is an outage
+    typical, most, least, own   averages, extremes, and whatever the user wrote
+
+    A percentage may move by `points`, and by so many `deviations` of chance. `others` gives further
+    kinds the change that always passes.
+#}
+{% macro _column_rules(points, deviations, others="else 0") %}
+    {% set min_change %}
+        case
+            when kind = 'presence' then 3 * sqrt(abs(expected) + 1)
+            when kind in ('rate', 'share') then greatest(
+                {{ points }},
+                {% if deviations %} 200 / sample_size + {% endif %}
+                {{ deviations }} * sqrt(greatest(expected * (100 - expected), mean_share * (100 - mean_share), 0) / sample_size)
+            )
+            {{ others }}
+        end
+    {% endset %}
+    {# In a few rows, or a column that is seldom filled, all may be null by chance. #}
+    {% set is_never_all = "mean_share < 100 - {} and sample_size * ln(greatest(mean_share, 1e-9) / 100) < ln(0.001)".format(
+        points
+    ) %}
+    {% set rules = {
+        "outages": "(kind in ('presence', 'count', 'total', 'typical', 'most') or kind = 'rate' and "
+        ~ is_never_all
+        ~ ")",
+        "outage_at": "case when kind in ('rate', 'share') then 100 else 0 end",
+        "row_size": "case when kind in ('rate', 'share') then 100 / sample_size else unit end",
+        "is_total": "kind in ('presence', 'count', 'total')",
+        "unit": "unit",
+        "min_change": min_change,
+    } %}
+    {{ return(rules) }}
 {% endmacro %}
 
 {# The end of a sentence about a judged row. #}
@@ -190,7 +207,11 @@
 
 {# The last SELECT of a learned check, from a CTE of findings with `is_dead`, `is_new` and the columns in `facts`. #}
 {% macro _learned_findings(spec, source, facts) %}
-    {% set nothing = "has no rows in the last " ~ pillars._grouped(spec.span) ~ " periods" %}
+    {% set since = (
+        " in the last " ~ pillars._grouped(spec.span) ~ " periods"
+        if spec.timestamp_column
+        else ""
+    ) %}
     reported as (
         select
             partition_key,
@@ -207,5 +228,5 @@
         from {{ source }}
         where not is_dead
     )
-    {{ pillars._findings(spec, "reported", nothing, dict(zip(facts, facts))) }}
+    {{ pillars._findings(spec, "reported", "has no rows" ~ since, dict(zip(facts, facts))) }}
 {% endmacro %}

@@ -3,10 +3,13 @@
    as weekends, and those of a series that is often empty at random, are learned like any value.
    A slot is a place in the rhythm, such as Tuesday, and a row is filled if it is not zero.
    Zero is counted from `outage_at`. #}
-{% macro _outage_ctes(series, key, kept, seasons, week, outages, outage_at, row_size, constants) %}
-    {% set slot = "(partition by {} order by period)".format(", ".join([key] + seasons[:1])) %}
-    {% set in_order = "(partition by {} order by period)".format(key) %}
-    {% set sizeable = constants.size ~ " * " ~ row_size %}
+{% macro _outage_ctes(spec, series, rules) %}
+    {% set seasons, week, constants = spec.seasons | list, spec.week, rules.outage %}
+    {% set slot = "(partition by {} order by period)".format(
+        ", ".join([rules.key] + seasons[:1])
+    ) %}
+    {% set in_order = "(partition by {} order by period)".format(rules.key) %}
+    {% set sizeable = constants.size ~ " * " ~ rules.row_size %}
     slot_tallies as (
         select
             *,
@@ -18,7 +21,9 @@
             lag(amount, 3, 0) over {{ slot }} as slot_3
         from
             (
-                select {{ ([kept] + seasons) | join(", ") }}, observed - {{ outage_at }} as amount
+                select
+                    {{ ([rules.kept] + seasons) | join(", ") }},
+                    observed - {{ rules.outage_at }} as amount
                 from {{ series }}
             ) as amounts
     ),
@@ -72,7 +77,7 @@
             *,
             case
                 when
-                    {{ outages }}
+                    {{ rules.outages }}
                     and amount = 0
                     and (
                         {# This slot is reliably filled, and the series seldom starts or stops. #}
@@ -98,7 +103,7 @@
                         and abs(series_total) * (series_row - last_filled)
                         >= {{ sizeable }} * last_filled
                     )
-                then {{ outage_at }} + coalesce(slot_lately, slot_mean, series_total / filled)
+                then {{ rules.outage_at }} + coalesce(slot_lately, slot_mean, series_total / filled)
             end as before_outage
         from series_habits
     ),

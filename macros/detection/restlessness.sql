@@ -1,10 +1,11 @@
 {# From `forecasts` to `restless_forecasts`. Some columns leave any band that suits the others, such
    as one whose rows come in clumps or whose values rotate. For each row, this gathers the largest
    rise and the largest fall of any of its column's series, in each earlier period. #}
-{% macro _restlessness_ctes(column_key, periods, backtest, unit, min_change, sql, constants) %}
-    {% set in_period = "partition by " ~ column_key ~ ", period" %}
+{% macro _restlessness_ctes(spec, rules) %}
+    {% set sql, constants = spec.sql, rules.restlessness %}
+    {% set in_period = "partition by " ~ rules.restless ~ ", period" %}
     {% set earlier = "(partition by {} order by period range between {} preceding and 1 preceding)".format(
-        column_key, periods
+        rules.restless, spec.backtest
     ) %}
     period_moves as (
         select
@@ -13,14 +14,15 @@
                 when
                     is_learned
                     and not is_first_week
-                    and abs(observed - expected) > {{ constants.beyond_chance }} * {{ min_change }}
+                    and abs(observed - expected)
+                    > {{ constants.beyond_chance }} * {{ rules.min_change }}
                 then log_value - forecast
             end as move
         from
             (
-                select *, {{ pillars._unscaled("forecast", unit) }} as expected
+                select *, {{ pillars._unscaled("forecast", rules.unit) }} as expected
                 from forecasts
-                where {{ backtest }} {{ sql.fence }}
+                where {{ rules.backtest }} {{ sql.fence }}
             ) as unscaled
             {{ sql.fence }}
     ),

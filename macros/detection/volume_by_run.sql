@@ -1,16 +1,14 @@
-{# `volume_anomalies` for a table with no timestamp: its total against those of the last 60 runs. #}
-{% macro _volume_by_run(spec, arguments) %}
-    {% for name in ["window", "due_after", "seasonality"] if arguments.get(name) not in (none, "none") %}
-        {% do pillars._refuse(spec, "`" ~ name ~ "` needs `timestamp_column`") %}
-    {% endfor %}
-    {% do pillars._need_history(spec, "`timestamp_column`") %}
-    {% set key = pillars._baseline_key("volume_anomalies", arguments) %}
+{# CTEs up to `detected`, for a table with no timestamp: its total against those of the last 60 runs. #}
+{% macro _run_totals(spec) %}
+    {% do pillars._plan_runs(spec, ["window", "due_after", "seasonality"]) %}
+    {% set key = pillars._baseline_key("volume_anomalies", spec.arguments) %}
     {% set key = key ~ (pillars._digest_key(spec).id if spec.get("hides_partitions") else "") %}
     {% set label = (
         pillars._group_label(spec, "partition_key")
         if spec.get("labels_partitions")
         else "partition_key"
     ) %}
+    {% do spec.update({"baseline_key": key}) %}
     {% set runs = "(partition by partition_key order by period)" %}
     {% set current %}
         select {{ pillars._partition_key(spec) }} as partition_key,
@@ -20,120 +18,66 @@
     {% endset %}
     {% set local_day = spec.sql.floor.format(pillars._to_local(spec, "period") ~ " / 86400") %}
 
-    with
-        totals as (
-            select partition_key, period, sum(total) as total
-            from
-                (
-                    select {{ label }} as partition_key, {{ spec.now }} as period, total
-                    from
-                        ({{ pillars._limit_partitions(spec, current) }}) as present
-                        {{ pillars._earlier_totals(spec, key) }}
-                ) as both_sides
-            group by 1, 2
-        ),
+    totals as (
+        select partition_key, period, sum(total) as total
+        from
+            (
+                select {{ label }} as partition_key, {{ spec.now }} as period, total
+                from
+                    ({{ pillars._limit_partitions(spec, current) }}) as present
+                    {{ pillars._earlier_totals(spec, key) }}
+            ) as both_sides
+        group by 1, 2
+    ),
 
-        sequenced as (
-            select
-                *,
-                max(total) over (partition by partition_key) as largest,
-                row_number() over {{ runs }} > 4
-                and period = {{ spec.now }}
-                and total = lag(total) over {{ runs }}
-                and period - lag(period) over {{ runs }} < {{ spec.period.seconds }} as is_repeat,
-                {# A young table's steady growth is large beside its size. #}
-                lag(total) over {{ runs }}
-                + 2
-                * least(
-                    lag(total, 1, 0) over {{ runs }} - lag(total, 2, 0) over {{ runs }},
-                    lag(total, 2, 0) over {{ runs }} - lag(total, 3, 0) over {{ runs }}
-                ) as grown
-            from totals
+    sequenced as (
+        select
+            *,
+            max(total) over (partition by partition_key) as largest,
+            row_number() over {{ runs }} > 4
+            and period = {{ spec.now }}
+            and total = lag(total) over {{ runs }}
+            and period - lag(period) over {{ runs }} < {{ spec.period.seconds }} as is_repeat,
+            {# A young table's steady growth is large beside its size. #}
+            lag(total) over {{ runs }}
+            + 2
+            * least(
+                lag(total, 1, 0) over {{ runs }} - lag(total, 2, 0) over {{ runs }},
+                lag(total, 2, 0) over {{ runs }} - lag(total, 3, 0) over {{ runs }}
+            ) as grown
+        from totals
 
-        ),
+    ),
 
-        {# A rerun that finds nothing new judges the same point again, so a retry heals nothing. #}
-        run_totals as (
-            select
-                partition_key,
-                period,
-                total,
-                grown,
-                case
-                    when {{ pillars._is_expected_day(spec, local_day) }} then total
-                end as observed,
-                period = max(period) over (partition by partition_key) as is_latest
-            from sequenced
-            where not is_repeat and largest > 0
-        ),
+    {# A rerun that finds nothing new judges the same point again, so a retry heals nothing. #}
+    run_totals as (
+        select
+            partition_key,
+            period,
+            period as period_start,
+            true as in_window,
+            false as is_dead,
+            total as row_count,
+            grown,
+            case when {{ pillars._is_expected_day(spec, local_day) }} then total end as observed,
+            period = max(period) over (partition by partition_key) as is_wanted
+        from sequenced
+        where not is_repeat and largest > 0
+    ),
 
-        detected as (
-            {{
-                pillars._detect(
-                    "run_totals",
-                    ["partition_key"],
-                    ["total", "grown", "is_latest"],
-                    wanted="is_latest",
-                    outages="true",
-                    min_change="2",
-                    sensitivity=spec.sensitivity,
-                    direction=spec.direction,
-                    min_change_pct=spec.min_change_pct,
-                )
-            }}
-        ),
-
-        rounded as (
-            select partition_key, period, observed, is_excused, {{ pillars._whole_band() }}
-            from
-                (
-                    select
-                        partition_key,
-                        period,
-                        total as observed,
-                        observed is null as is_excused,
-                        expected,
-                        lower_bound,
-                        case when grown > upper_bound then grown else upper_bound end as upper_bound
-                    from detected
-                ) as widened {{ spec.sql.fence }}
-        ),
-
-        judged as (
-            select
-                *,
-                'total_rows' as metric,
-                period as period_start,
-                case
-                    when observed < lower_bound or observed > upper_bound
-                    then 'fail'
-                    {% if not spec.partition_by %}
-                        when observed = 0 and not is_excused then 'fail'
-                    {% endif %}
-                    when expected is null
-                    then 'learning'
-                    else 'pass'
-                end as status,
-                {{ spec.subject }}
-                || ' has '
-                || {{ pillars._rows_words(spec) }}
-                || case
-                    when is_excused
-                    then ' on a day that is not judged'
-                    else {{ pillars._expectation_words(spec) }}
-                end as detail,
-                true as in_window
-            from rounded
-        )
-
+    detected as (
         {{
-            pillars._findings(
+            pillars._detect_periods(
                 spec,
-                "judged",
-                "has no rows",
-                {"is_wrong": "observed = 0", "baseline_key": pillars._text(key)},
+                "run_totals",
+                ["partition_key"],
+                ["row_count", "grown", "is_wanted"],
+                backtest="true",
+                min_change="2",
+                min_rise="greatest(2, coalesce(grown - expected, 0))",
             )
         }}
+    ),
 {% endmacro %}
 
 {# `union all` and the stored totals, with a zero for now so that a group that vanished is judged. #}

@@ -38,9 +38,9 @@
     {% for case in known.cases if not only or case.check in modules.re.findall("\\w+", only | string) %}
         {% set relation = "(" ~ tables[case.table or "rows"] ~ ") as known_rows" %}
         {% do case.arguments.update({"to": relation}) if "to" in case.arguments %}
-        {% set query = pillars[case.check](relation, **case.arguments) %}
-        {% set found = [] %}
-        {% for row in run_query(pillars._run_check(case.check, relation, {}, query)) %}
+        {% set spec, found = {}, [] %}
+        {% set query = pillars[case.check](relation, _spec=spec, **case.arguments) %}
+        {% for row in run_query(pillars._run_check(spec, query)) %}
             {% do found.append(row[-1] | replace("the query ", "")) %}
         {% endfor %}
         {% do verdicts.append(found | sort == case.answers | sort) %}

@@ -3,9 +3,8 @@
     Jinja would take a second for every thousand. Findings are listed worst first until they fill
     `room` characters; at most 10,000 that do not fail are listed.
 #}
-{% macro _summarize(spec, query, facts, carried, room) %}
-    {% set sql = spec.sql %}
-    {% set pairs = [] %}
+{% macro _summarize(spec, query, room) %}
+    {% set sql, facts, pairs = spec.sql, spec.facts, [] %}
     {% for name in "partition_key metric period_start observed expected lower_bound upper_bound status detail in_window symptom grade scope".split() + facts %}
         {% if name in ("observed", "expected", "lower_bound", "upper_bound") %}
             {# JSON has no NaN and no infinity. #}
@@ -58,7 +57,6 @@
         {% for status in ["fail", "warn", "learning", "pass"] %}
             count(case when judged_status = '{{ status }}' then 1 end) as {{ status }}_count,
         {% endfor %}
-        {% for name in carried %} max({{ name }}) as {{ name }}, {% endfor %}
         {% for name, condition in lists.items() %}
             {{ sql.join_ordered.format("case when " ~ condition ~ " then entry end", "place") }}
             as {{ name }},

@@ -2,11 +2,10 @@
     What a generic test compiles to. While tests really run, the check's query is run here, once,
     and the SQL that dbt keeps in run_results.json carries the findings for `pillars ingest`.
 
-    `facts` names the query's further columns; `carried` names those that belong to the whole run.
-    A check that has done its measuring already gives `measured`: the `query` to run in place of the
-    other, and the `baseline_key` and `baseline` that it leaves for the next run.
+    `spec` is the one that the check filled. It may hold a `baseline` for the next run, its
+    `baseline_key`, and `recalled`: pairs of a part of the query, and the rows that it would give.
 #}
-{% macro _run_check(check, relation, arguments, query, facts=[], carried=[], measured={}) %}
+{% macro _run_check(spec, query) %}
     {% set failing_rows %}
         select partition_key, metric, period_start, observed, expected, lower_bound, upper_bound, status, detail
         from ({{ query }}) as findings
@@ -16,18 +15,11 @@
     {% set remeasure = failing_rows ~ " order by status, period_start desc, partition_key" %}
     {% if flags.EMPTY or invocation_args_dict.get("sample") %}
         {{ return(failing_rows ~ " and false") }}
-    {% elif not pillars._can_query(relation) %} {{ return(remeasure) }}
+    {% elif not pillars._can_query(query) %} {{ return(remeasure) }}
     {% endif %}
 
-    {% set spec = {
-        "check": check,
-        "table": pillars._table_name(relation),
-        "sql": pillars._dialect(),
-    } %}
-    {% set as_of = arguments.get("as_of") or var("pillars_as_of", none) %}
-    {% set clock = pillars._parse_moment(as_of) if as_of else pillars._present() %}
     {% set recipe = "-- " ~ modules.re.sub("\\s*[\\r\\n]\\s*", "\n-- ", query | trim) %}
-    {% set taken = (recipe ~ remeasure ~ measured.get("baseline", "")) | length %}
+    {% set taken = (recipe ~ remeasure ~ spec.get("baseline", "")) | length %}
     {% set room = spec.sql.longest_query - taken - 20000 %}
     {# dbt sends the header only with its own query. Settings alone are safe to send twice. #}
     {% set header = (
@@ -38,11 +30,12 @@
     {% if header and pillars._match_all("(?i)(\\s*set\\s[^;]*;)+\\s*", header) %}
         {% do run_query(header) %}
     {% endif %}
+    {% set sent = namespace(query=query) %}
+    {% for part, rows in spec.recalled %}
+        {% set sent.query = sent.query.replace(part, rows) %}
+    {% endfor %}
     {% set result = pillars._query(
-        spec.sql.before_check
-        ~ pillars._summarize(
-            spec, measured.get("query", query), facts, carried, room * 2 // 5
-        )
+        spec.sql.before_check ~ pillars._summarize(spec, sent.query, room * 2 // 5)
     ) %}
     {% set summary = dict(zip(result.column_names | map("lower"), result[0])) %}
 
@@ -55,24 +48,22 @@
         {% do pillars._log_findings(fromjson("[" ~ (summary["headlines"] or "") ~ "]"), totals) %}
     {% endif %}
 
+    {% set checked_at = modules.datetime.datetime(1970, 1, 1) + modules.datetime.timedelta(
+        seconds=spec.clock
+    ) %}
     {% set head = {
         "version": 1,
-        "check": check,
-        "pillar": "freshness" if check in pillars._freshness_checks() else "quality",
-        "checked_at": (
-            modules.datetime.datetime(1970, 1, 1)
-            + modules.datetime.timedelta(seconds=clock)
-        )
-        | string,
+        "check": spec.check,
+        "pillar": "freshness" if spec.check in pillars._freshness_checks() else "quality",
+        "checked_at": checked_at | string,
         "totals": totals,
-        "sees": pillars._sees(check, arguments),
+        "sees": pillars._sees(spec.check, spec.arguments),
         "window": [summary["window_start"], summary["window_end"]],
     } %}
     {% set cost = pillars._take_cost() %}
     {% do head.update({"cost": cost}) if cost %}
-    {% for name in carried %} {% do head.update({name: summary[name]}) %} {% endfor %}
-    {% for name in measured if name != "query" %}
-        {% do head.update({name: measured[name]}) %}
+    {% for name in ["baseline_key", "baseline"] if name in spec %}
+        {% do head.update({name: spec[name]}) %}
     {% endfor %}
     {% set lines = [
         "-- pillars-findings: "

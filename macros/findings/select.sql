@@ -28,6 +28,7 @@
         {% set key = "case when partition_key is not null then group_label end" %}
         {% set detail = "coalesce(replace(detail, substr(partition_key, 1, 200), substr(group_label, 1, 200)), detail)" %}
     {% endif %}
+    {% do spec.update({"facts": facts | reject("in", ["symptom", "is_wrong", "is_step"]) | list}) %}
     {{ pillars._rows_note(spec) }}
     select
         cast({{ key }} as {{ string }}) as partition_key,
@@ -46,9 +47,7 @@
             end as {{ string }}
         ) as detail,
         coalesce(in_window, true) as in_window
-        {% for name, expression in facts.items() if name not in ("symptom", "is_wrong", "is_step") %}
-            , {{ expression }} as {{ name }}
-        {% endfor %}
+        {% for name in spec.facts %}, {{ facts[name] }} as {{ name }} {% endfor %}
         {% for name, expression in meaning.items() %}
             ,
             cast(

@@ -1,17 +1,12 @@
-{# `_table_check` for a table with no timestamp: the profile of the whole of it against the last run's. #}
-{% macro _table_by_run(spec, arguments, recalls) %}
-    {% for name in "window due_after training days ignore seasonality".split() if arguments.get(name) not in (none, "none") %}
-        {% do pillars._refuse(spec, "`" ~ name ~ "` needs `timestamp_column`") %}
-    {% endfor %}
-    {% do pillars._need_history(spec, "`timestamp_column`") %}
+{# `table_anomalies` for a table with no timestamp: the profile of the whole of it against the last run's. #}
+{% macro _table_by_run(spec, recalls) %}
+    {% do pillars._plan_runs(spec, "window due_after training days ignore seasonality".split()) %}
     {% set counted = (
         "select 0 as period_index, cast(count(*) as {}) as row_count from {}".format(
             spec.sql.double, spec.relation
         )
     ) %}
-    {% if not recalls %}
-        {{ return({"query": pillars._by_run_findings(spec, counted), "measured": {}}) }}
-    {% endif %}
+    {% if not recalls %} {{ return(pillars._by_run_findings(spec, counted)) }} {% endif %}
 
     {% set past, rows = pillars._recorded_past(spec), pillars._query(counted)[0][1] | int %}
     {% set counts = "select 0 as period_index, {}e0 as row_count".format(rows) %}
@@ -41,13 +36,14 @@
         shrinks=[1 - rows / before, past.get("shrinks") or 0] | max if before else none,
         labels=labels,
     ) %}
-    {% set measured = {
-        "query": pillars._by_run_findings(spec, counts, before, compared.change),
-        "baseline_key": spec.key,
-        "baseline": pillars._next_baseline(spec, record, compared),
-    } %}
-    {% set query = pillars._by_run_findings(spec, counted, before, compared.change) %}
-    {{ return({"query": query, "measured": measured}) }}
+    {% do spec.update(
+        {
+            "baseline_key": spec.key,
+            "baseline": pillars._next_baseline(spec, record, compared),
+        }
+    ) %}
+    {% do spec.recalled.append([counted, counts]) %}
+    {{ return(pillars._by_run_findings(spec, counted, before, compared.change)) }}
 {% endmacro %}
 
 {% macro _by_run_findings(spec, counts, before=none, change=none) %}

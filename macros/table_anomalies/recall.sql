@@ -12,7 +12,7 @@
     {% set shape = local_md5(tojson([spec.sample_size, spec.watched, spec.key_id])) %}
     {% set edition = past.edition if past.get("edition", "").startswith(shape) else none %}
     {% set recalled, snapshots = (
-        pillars._recalled_profiles(spec, edition) if edition else [{}, {}]
+        pillars._recalled_profiles(spec, spec.key, edition) if edition else [{}, {}]
     ) %}
     {% set failing = pillars._periods_that_fail(spec) if past.get("clock") else [] %}
     {% set profiles = {} %}
@@ -112,24 +112,6 @@
     {{ return([texts, stored]) }}
 {% endmacro %}
 
-{# Each period with rows: its `rows`, its `first` and `last` time, and its `age` if it is judged, else -1. #}
-{% macro _count_periods(spec) %}
-    {% set query %}
-        select counted.period_index, row_count, first_time, last_time, case when is_expected then periods_ago else -1 end as age
-        from ({{ pillars._period_counts(spec, with_ends=true) }}) as counted
-        left join ({{ pillars._periods(spec) }}) as due on due.period_index = counted.period_index
-        where counted.period_index is not null
-    {% endset %}
-    {% set periods = {} %}
-    {% for row in pillars._query(spec.sql.before_check ~ query) %}
-        {% set id, rows, age = row[0] | int | string, row[1] | int, row[4] | int %}
-        {% do periods.update(
-            {id: dict(period=id, rows=rows, first=row[2], last=row[3], age=age)}
-        ) %}
-    {% endfor %}
-    {{ return(periods) }}
-{% endmacro %}
-
 {# What `_period_counts` gives, without reading the table again. #}
 {% macro _listed_counts(spec, periods) %}
     {% set rows = [] %}
@@ -140,24 +122,6 @@
     {% endfor %}
     {% set types = {"partition_key": "string", "period_index": "bigint", "row_count": "double"} %}
     {{ return(pillars._listed_rows(spec, rows, types)) }}
-{% endmacro %}
-
-{# The latest profile of each period, and the snapshots: its profile at each of its first ages. #}
-{% macro _recalled_profiles(spec, edition) %}
-    {% set query %}
-        select baseline {{ pillars._recall("results", spec.key) }}
-            and baseline like {{ pillars._text("%" ~ edition ~ "%") }} and baseline not like {{ pillars._text('%"profiles": {}%') }}
-            and checked_at >= {{ spec.sql.day.format(spec.scan_start) }}
-        order by run_at
-    {% endset %}
-    {% set latest, snapshots = {}, {} %}
-    {% for row in pillars._query(query) %}
-        {% for period, profile in fromjson(row[0], {}).get("profiles", {}).items() %}
-            {% do latest.update({period: profile}) %}
-            {% do snapshots.update({period ~ " " ~ profile.age: dict(profile, period=period)}) if profile.is_first_look %}
-        {% endfor %}
-    {% endfor %}
-    {{ return([latest, snapshots]) }}
 {% endmacro %}
 
 {# The periods whose last finding in history is a failure. #}
@@ -253,17 +217,4 @@
             ) %}
         {% endfor %}
     {% endfor %}
-{% endmacro %}
-
-{# A filter on the bare column that keeps all rows between two times, given as text. #}
-{% macro _days_around(spec, first, last) %}
-    {% set start = pillars._date_before(pillars._parse_moment(first[:10])) %}
-    {% set end = pillars._date_before(pillars._parse_moment(last[:10]) + 3 * 86400) %}
-    {{
-        return(
-            pillars._time_filter(spec, ">=", start)
-            ~ " and "
-            ~ pillars._time_filter(spec, "<", end)
-        )
-    }}
 {% endmacro %}

@@ -13,14 +13,8 @@
     an acceptance makes the record. `last_clock`, `edition` and `latest` are of the last run either way.
 #}
 {% macro _recorded_past(spec) %}
-    {% set recalled = pillars._recall("results", spec.key) %}
-    {% set last_run %}
-        select baseline, {{ spec.sql.epoch.format("run_at") }} as run_seconds, check_id {{ recalled }} and baseline is not null
-        order by run_at desc
-        limit 1
-    {% endset %}
-    {% set rows = pillars._query(last_run) if recalled else [] %}
-    {% set stored = fromjson(rows[0][0], {}) if rows | length else {} %}
+    {% set last_run = pillars._last_baseline(spec, spec.key) %}
+    {% set stored = last_run.stored %}
     {% if "measured" not in stored %} {{ return({}) }} {% endif %}
     {# A replay of an earlier time compares nothing and records nothing. #}
     {% if spec.timestamp_column and stored.measured.clock > spec.clock %}
@@ -28,10 +22,13 @@
     {% endif %}
 
     {% set past = dict(
-        stored.measured, recorded_at=rows[0][1] | float, changes=1, symptom="changed_past"
+        stored.measured,
+        recorded_at=last_run.run_seconds,
+        changes=1,
+        symptom="changed_past",
     ) %}
     {% set standing = stored.get("standing") %}
-    {% if standing and standing.symptom in pillars._accepted_symptoms(rows[0][2]) %}
+    {% if standing and standing.symptom in pillars._accepted_symptoms(last_run.check_id) %}
         {# The accepted symptom no longer counts, so a further change needs another. #}
         {% set changes = standing.changes | int + 1 %}
         {% do past.update({"changes": changes, "symptom": "changed_past:" ~ changes}) %}

@@ -17,15 +17,10 @@
 #}
 {% macro table_anomalies(relation) %}
     {% if not execute %} {{ return("select 1") }} {% endif %}
-    {{ return(pillars._table_check(relation, kwargs, false).query) }}
-{% endmacro %}
-
-{# The check's `query`, and what `_run_check` takes as `measured`, which is empty unless it `recalls`. #}
-{% macro _table_check(relation, arguments, recalls) %}
     {% set spec = pillars._learning_spec(
         "table_anomalies",
         relation,
-        arguments,
+        kwargs,
         {
             "columns": ["list", none],
             "exclude_columns": ["list", []],
@@ -105,14 +100,9 @@
     {% endfor %}
     {% do spec.update({"left_out": pillars._text(([""] + notes) | join("; "))}) %}
 
-    {% set recalls = (
-        recalls
-        and spec.sql.split_entries
-        and pillars._can_query(relation)
-        and not (flags.EMPTY or invocation_args_dict.get("sample"))
-    ) %}
+    {% set recalls = pillars._can_recall(spec) %}
     {% if not spec.timestamp_column %}
-        {{ return(pillars._table_by_run(spec, arguments, recalls)) }}
+        {{ return(pillars._table_by_run(spec, recalls)) }}
     {% endif %}
 
     {% do pillars._plan_learning(spec) %}
@@ -143,9 +133,7 @@
     ) %}
     {% set counts = pillars._period_counts(spec) %}
     {% set profiles = pillars._profiles(spec, spec.scan_filter, none if recalls else counts) %}
-    {% if not recalls %}
-        {{ return({"query": pillars._judge_table(spec, counts, profiles), "measured": {}}) }}
-    {% endif %}
+    {% if not recalls %} {{ return(pillars._judge_table(spec, counts, profiles)) }} {% endif %}
 
     {% set found = pillars._update_profiles(spec, past) %}
     {% set maturing = watched | selectattr("values_age") | map(attribute="column_name") | list %}
@@ -156,16 +144,11 @@
         {% do spec.update({"left_out": spec.left_out ~ " || " ~ pillars._text(note)}) %}
     {% endif %}
     {% set written = pillars._written_profiles(spec, found.texts) %}
-    {% set fits = written | length < spec.sql.longest_query - 200000 %}
-    {% set measured = {
-        "query": pillars._judge_table(
-            spec, found.counts, written if fits else profiles, found.change
-        ),
-        "baseline_key": spec.key,
-    } %}
-    {% do measured.update({"baseline": found.baseline}) if not past.get("is_replay") %}
-    {% set query = pillars._judge_table(spec, counts, profiles, found.change) %}
-    {{ return({"query": query, "measured": measured}) }}
+    {% do spec.recalled.append([profiles, written]) if written | length < spec.sql.longest_query - 200000 %}
+    {% do spec.recalled.append([counts, found.counts]) %}
+    {% do spec.update({"baseline_key": spec.key}) %}
+    {% do spec.update({"baseline": found.baseline}) if not past.get("is_replay") %}
+    {{ return(pillars._judge_table(spec, counts, profiles, found.change)) }}
 {% endmacro %}
 
 {# A SELECT of findings, from one of counts and one of profiles. Each is named once, since Trino
@@ -185,8 +168,6 @@
         wanted="true",
         backtest="true",
         memory=[spec.series_memory - 7, spec.sql.longest_frame] | min,
-        outages="true",
-        min_change="3 * sqrt(abs(expected) + 1)",
         sensitivity="medium" if spec.sensitivity == "high" else "low",
         min_change_pct=(
             none

@@ -35,3 +35,24 @@
 {% macro _since(spec, seconds) %}
     {{ return(pillars._time_filter(spec, ">=", pillars._date_before(spec.clock - seconds))) }}
 {% endmacro %}
+
+{# Keeps the days from one time to another, given as text, and a day on each side where the text's
+   zone may not be the filter's. #}
+{% macro _days_around(spec, first, last) %}
+    {% set type = pillars._type_of(spec, spec.timestamp_column)[0] %}
+    {% set slack = (
+        86400
+        if spec.timestamp_column in spec.converted
+        or modules.re.search(spec.sql.zoned_types, type)
+        else 0
+    ) %}
+    {% set start = pillars._date_before(pillars._parse_moment(first[:10]) + 86400 - slack) %}
+    {% set end = pillars._date_before(pillars._parse_moment(last[:10]) + 2 * 86400 + slack) %}
+    {{
+        return(
+            pillars._time_filter(spec, ">=", start)
+            ~ " and "
+            ~ pillars._time_filter(spec, "<", end)
+        )
+    }}
+{% endmacro %}

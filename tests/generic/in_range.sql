@@ -1,6 +1,5 @@
 {% test in_range(model) %}
     {{ config(fail_calc=pillars._count_of_failing_values()) }}
-    {% if execute %}
-        {{ pillars._run_check("in_range", model, kwargs, pillars.in_range(model, **kwargs)) }}
-    {% endif %}
+    {% set spec = {} %}
+    {{ pillars._run_check(spec, pillars.in_range(model, _spec=spec, **kwargs)) if execute }}
 {% endtest %}

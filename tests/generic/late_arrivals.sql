@@ -1,14 +1,5 @@
 {% test late_arrivals(model) %}
     {{ config(severity="warn", warn_if="!= 0", error_if="!= 0") }}
-    {% if execute %}
-        {{
-            pillars._run_check(
-                "late_arrivals",
-                model,
-                kwargs,
-                pillars.late_arrivals(model, **kwargs),
-                ["loaded_date", "days_late"],
-            )
-        }}
-    {% endif %}
+    {% set spec = {} %}
+    {{ pillars._run_check(spec, pillars.late_arrivals(model, _spec=spec, **kwargs)) if execute }}
 {% endtest %}

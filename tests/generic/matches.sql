@@ -1,6 +1,5 @@
 {% test matches(model) %}
     {{ config(fail_calc=pillars._count_of_failing_values()) }}
-    {% if execute %}
-        {{ pillars._run_check("matches", model, kwargs, pillars.matches(model, **kwargs)) }}
-    {% endif %}
+    {% set spec = {} %}
+    {{ pillars._run_check(spec, pillars.matches(model, _spec=spec, **kwargs)) if execute }}
 {% endtest %}

@@ -1,14 +1,5 @@
 {% test schema_changes(model) %}
     {{ config(warn_if="!= 0", error_if="!= 0") }}
-    {% if execute %}
-        {{
-            pillars._run_check(
-                "schema_changes",
-                model,
-                kwargs,
-                pillars.schema_changes(model, **kwargs),
-                carried=["baseline_key", "baseline"],
-            )
-        }}
-    {% endif %}
+    {% set spec = {} %}
+    {{ pillars._run_check(spec, pillars.schema_changes(model, _spec=spec, **kwargs)) if execute }}
 {% endtest %}

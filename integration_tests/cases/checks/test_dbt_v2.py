@@ -77,8 +77,10 @@ def runs(project):
 
 
 def sql_of(result):
-    """Without the order of keys in JSON, which v2 sorts, digests of such JSON, or the run's id."""
+    """Without the order of keys in JSON, which v2 sorts, digests of such JSON, or the run's id.
+    Nor the last digits of a fraction, since v2 brings its own DuckDB."""
     sql = re.sub(r'"(edition|key_id)\\?": [^,}]*', "", result.raw["compiled_code"])
+    sql = re.sub(r"(\.\d{12})\d+", r"\1", sql)
     lines = [" ".join(line.split()) for line in sql.splitlines() if line.strip(" -")]
     return [sorted(re.findall(r"[\w.]+|\S", line)) if '{"' in line else line for line in lines]
 

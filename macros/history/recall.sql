@@ -36,19 +36,37 @@
     }}
 {% endmacro %}
 
-{# The model, seed, snapshot or source that the running test stands under; empty outside a test. #}
-{% macro _tested_node() %}
-    {% if (model or {}).get("resource_type") != "test" %} {{ return({}) }} {% endif %}
-    {# dbt leaves `attached_node` empty for sources, and a test may read a second one. #}
-    {% set call = (model.get("test_metadata") or {}).get("kwargs", {}).get("model", "") %}
-    {% for node_id in model.depends_on.nodes if node_id in graph.sources %}
-        {% set node = graph.sources[node_id] %}
-        {% if "('" ~ node.source_name ~ "', '" ~ node.name ~ "')" in call %}
-            {{ return(node) }}
-        {% endif %}
+{# The newest baseline under this key, as `stored`, with its run's `run_seconds` and `check_id`. #}
+{% macro _last_baseline(spec, key) %}
+    {% set recalled = pillars._recall("results", key) %}
+    {% set query %}
+        select baseline, {{ spec.sql.epoch.format("run_at") }} as run_seconds, check_id {{ recalled }} and baseline is not null
+        order by run_at desc
+        limit 1
+    {% endset %}
+    {% for row in (pillars._query(query) if recalled else []) %}
+        {{
+            return(
+                {
+                    "stored": fromjson(row[0], {}),
+                    "run_seconds": row[1] | float,
+                    "check_id": row[2],
+                }
+            )
+        }}
     {% endfor %}
-    {% set node_id = model.get("attached_node") or model.depends_on.nodes | first %}
-    {{ return(graph.nodes.get(node_id) or graph.sources.get(node_id) or {}) }}
+    {{ return({"stored": {}}) }}
+{% endmacro %}
+
+{# Whether a check may measure in several queries, and leave what it measured for the next run. #}
+{% macro _can_recall(spec) %}
+    {% set is_whole = not (flags.EMPTY or invocation_args_dict.get("sample")) %}
+    {% set is_test = spec.is_run and pillars._tested_node() %}
+    {{
+        return(
+            is_whole and is_test and spec.sql.split_entries and pillars._can_query(spec.relation)
+        )
+    }}
 {% endmacro %}
 
 {# Stops a check that compares runs and cannot read them, since it would be `learning` for ever. #}
