@@ -165,16 +165,20 @@ class Project:
         exclude: str | Sequence[str] = (),
         exclude_columns: str | Sequence[str] = (),
         tolerance: float | str = 0,
+        show_values: bool = False,
         progress: "OnStep | None" = None,
     ) -> "Diff":
         """Compare the models that this target built with those of the manifest in `state`."""
-        from pillars.diff.model import Leniency
+        from pillars.dbt.artifacts.settings import column_names, share_in
+        from pillars.diff.model import Request
         from pillars.diff.project_diff import diff_project
 
         left_out = exclude.split() if isinstance(exclude, str) else exclude
-        leniency = Leniency.of(exclude_columns, tolerance)
-        folder = Path(state).expanduser()
-        return diff_project(self.options, folder, selectors, left_out, leniency, progress)
+        names = [exclude_columns] if isinstance(exclude_columns, str) else exclude_columns
+        request = Request(
+            selectors, left_out, column_names(names), share_in(tolerance), show_values
+        )
+        return diff_project(self.options, Path(state).expanduser(), request, progress)
 
     def alert(
         self,

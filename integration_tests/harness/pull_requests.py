@@ -45,6 +45,19 @@ def prepare(project, rows, targets=("ci",)):
     database.create_table("orders", ORDERS, rows)
 
 
+def ref(name):
+    return f"{{{{ ref('{name}') }}}}"
+
+
+def edited(sql, old, new):
+    assert old in sql
+    return sql, sql.replace(old, new)
+
+
+def said(model):
+    return "\n".join([model["edit"] or "", model["summary"], *model["details"], *model["left_out"]])
+
+
 def write_files(project, files, side):
     """`files` has each path's content in production and in the pull request, or one for both."""
     for name, content in files.items():
@@ -55,8 +68,8 @@ def write_files(project, files, side):
             (project.folder / path).unlink(missing_ok=True)
 
 
-def build(project, *arguments):
-    assert (built := project.dbt("build", *arguments)).code == 0, built.output
+def build(project, *arguments, env=None):
+    assert (built := project.dbt("build", *arguments, env=env)).code == 0, built.output
 
 
 def keep_manifest(project):

@@ -70,10 +70,10 @@ def diff(
         exclude=[name for names in exclude or [] for name in names.split()],
         exclude_columns=exclude_columns or [],
         tolerance=tolerance,
+        show_values=shows_all(show_values) if is_text else show_values,
         progress=show_progress if is_text else None,
     )
-    is_public = not (shows_all(show_values) if is_text else show_values)
-    typer.echo(getattr(formats, f"as_{output_format.value}")(found, is_public))
+    typer.echo(getattr(formats, f"as_{output_format.value}")(found))
     if fail_on_change and not all(model.intended for model in found.changed):
         raise typer.Exit(1)
     found.raise_for_problems()

@@ -72,10 +72,10 @@ def count_by(
 
 
 def is_among(warehouse: Warehouse, label_sql: str, segment: Segment) -> str:
-    first, last = map(warehouse.literal, (segment.values[0], segment.values[-1]))
+    first, last = map(warehouse.dialect.literal, (segment.values[0], segment.values[-1]))
     if segment.is_range:
         return f"{label_sql} between {first} and {last}"
-    return f"{label_sql} in ({', '.join(map(warehouse.literal, segment.values))})"
+    return f"{label_sql} in ({', '.join(map(warehouse.dialect.literal, segment.values))})"
 
 
 def narrowed(first: Segment | None, within: Callable[[Segment], Segment | None]) -> list[Segment]:

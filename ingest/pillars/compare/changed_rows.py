@@ -1,7 +1,6 @@
 """Sets each changed row beside its old self, to say from what to what its values went."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pillars.compare.breakdowns import label
 from pillars.compare.segments import NULL
@@ -11,25 +10,12 @@ _MOST_EXAMPLES = 3
 _MOST_COLUMNS = 5
 _MOST_MOVES = 3
 
-
-@dataclass(frozen=True)
-class Example:
-    key: dict[str, str]
-    values: dict[str, tuple[str, str]]  # of the columns that changed: before and after
-
-
-@dataclass(frozen=True)
-class Move:
-    """So many rows went from one value of a column to another."""
-
-    column: str
-    before: str
-    after: str
-    rows: int
+Example = tuple[dict[str, str], dict[str, tuple[str, str]]]  # a key, and values before and after
+Move = tuple[str, str, int]  # from one value, to another, in so many rows
 
 
 def examples(
-    warehouse: Warehouse, sides: tuple[Rows, Rows], key: Sequence[str], changed: Sequence[str]
+    warehouse: Warehouse, sides: Sequence[Rows], key: Sequence[str], changed: Sequence[str]
 ) -> list[Example]:
     """The first few rows, in the order of their key."""
     changed = [name for name in changed if name not in key][:_MOST_COLUMNS]
@@ -46,12 +32,12 @@ def examples(
     ):
         pairs = zip(changed, row[len(key) :: 2], row[len(key) + 1 :: 2], strict=True)
         moved = {name: (old, new) for name, old, new in pairs if old != new}
-        found.append(Example(dict(zip(key, row, strict=False)), moved))
+        found.append((dict(zip(key, row, strict=False)), moved))
     return found
 
 
 def moves(
-    warehouse: Warehouse, sides: tuple[Rows, Rows], key: Sequence[str], column: str
+    warehouse: Warehouse, sides: Sequence[Rows], key: Sequence[str], column: str
 ) -> list[Move]:
     """The commonest, if they are most of the column's changes. `key` need not be unique."""
     paired, (differs,) = _paired(warehouse, sides, key, [column])
@@ -60,12 +46,12 @@ def moves(
         f"select {old}, {new}, count(*) from {paired} where {differs}"
         " group by 1, 2 order by 3 desc, 1, 2"
     )
-    found = [Move(column, *row) for row in rows[:_MOST_MOVES]]
-    return found if 2 * sum(move.rows for move in found) > sum(row[2] for row in rows) else []
+    counts = [count for _, _, count in rows]
+    return rows[:_MOST_MOVES] if 2 * sum(counts[:_MOST_MOVES]) > sum(counts) else []
 
 
 def _paired(
-    warehouse: Warehouse, sides: tuple[Rows, Rows], key: Sequence[str], columns: Sequence[str]
+    warehouse: Warehouse, sides: Sequence[Rows], key: Sequence[str], columns: Sequence[str]
 ) -> tuple[str, list[str]]:
     """Rows with key_0, old_0 and new_0 and so on, and for each column the test that it differs."""
     selects = []

@@ -13,9 +13,9 @@ from pillars.compare.breakdowns import (
     narrowed,
     segment_columns,
 )
-from pillars.compare.profiles import Fingerprint, Profile, profile, sums_agree
+from pillars.compare.profiles import Profile, differing_columns, profile
 from pillars.compare.segments import NULL, Breakdown, Fault, Segment, Tally, find_segment
-from pillars.compare.warehouse import Rows, Warehouse
+from pillars.compare.warehouse import Warehouse
 from pillars.text.names import sounds_like_key
 
 _MOST_MOVED = 3  # columns for which it says from what to what
@@ -41,20 +41,19 @@ class Difference:
     values: list[Values]
     struck: str  # the rows that the segments hold: lost, new or changed
     segments: list[Segment]  # none, one, or a pair
-    moves: list[changed_rows.Move]
+    time_column: str | None
+    moves: dict[str, list[changed_rows.Move]]
     examples: list[changed_rows.Example]
 
 
 def find_difference(
     warehouse: Warehouse,
-    sides: tuple[Rows, Rows],
-    prints: tuple[Fingerprint, Fingerprint],
+    pair: matching.Pair,
     keys: Sequence[tuple[str, ...]] = (),
     time_column: str | None = None,
 ) -> Difference:
     """`keys` are declared. A column that is named like a key and was unique is one too."""
-    columns = sides[0].columns
-    names = [column.name for column in columns]
+    sides, columns, names = pair.sides, pair.sides[0].columns, pair.sides[0].names
     declared = [key for key in keys if set(key) <= set(names)]
     likely = [(name,) for name in names if sounds_like_key(name)]
     old, new = (profile(warehouse, side, [*declared, *likely, ()]) for side in sides)
@@ -63,8 +62,8 @@ def find_difference(
     distinct = {n: max(old.columns[n].distinct, new.columns[n].distinct) for n in names}
     segmented = segment_columns(columns, distinct, max(old.rows, new.rows))
     segmented += [time_column] if time_column else []
-    of_before, of_after = ([label(warehouse, s.column(name)) for name in segmented] for s in sides)
-    matched = matching.match(warehouse, *sides, prints[0], (of_before, of_after))
+    of_sides = [[label(warehouse, side.column(name)) for name in segmented] for side in sides]
+    matched = matching.match(warehouse, pair, of_sides)
     labels = {name: f"label_{n}" for n, name in enumerate(segmented)}
     floats = matching.float_columns(sides[0])
     amounts = [*matching.COUNTS, *(f"moved_{n}" for n in range(len(floats)))]
@@ -72,21 +71,11 @@ def find_difference(
     _, _, lost, gained, *moved = cells.pop("").get(("", 0), [0] * len(amounts))
 
     moved_floats = [column.name for column, count in zip(floats, moved, strict=True) if count]
-    rounded = [
-        column.name
-        for column in floats
-        if column.name not in moved_floats
-        and sums_agree(column, *prints)
-        and old.columns[column.name].unrounded == new.columns[column.name].unrounded
-    ]
-    changed = [
-        name
-        for name in names
-        if old.columns[name].digest != new.columns[name].digest and name not in rounded
-    ]
-    only_moved = not changed and old.rows == new.rows
-    if only_moved:
-        changed = moved_floats or _moved_columns(warehouse, sides, unique)
+    differing = differing_columns(warehouse, sides)
+    only_moved = not differing and old.rows == new.rows
+    if only_moved and not moved_floats:
+        differing = differing_columns(warehouse, sides, unique[0] if unique else names[:1])
+    changed = [name for name in names if name in differing or name in moved_floats]
 
     def locate(view: str, counted: Cells) -> Segment | None:
         return find_segment(
@@ -117,6 +106,7 @@ def find_difference(
     steady = key or [c.name for c in columns if c.name not in changed and c.kind != "float"]
     recurring = [name for name in changed if name in segmented and name not in (time_column, *key)]
     is_paired = lost and gained and (key or old.rows == new.rows)
+    moving = recurring[:_MOST_MOVED] if is_paired else []
     return Difference(
         old,
         new,
@@ -128,11 +118,8 @@ def find_difference(
         _values({name: cells[name] for name in cells if name != time_column}) if new.rows else [],
         struck,
         narrowed(locate(view, cells), within),
-        [
-            move
-            for name in (recurring[:_MOST_MOVED] if is_paired else ())
-            for move in changed_rows.moves(warehouse, sides, steady, name)
-        ],
+        time_column,
+        {name: changed_rows.moves(warehouse, sides, steady, name) for name in moving},
         changed_rows.examples(warehouse, sides, key, changed) if is_paired and key else [],
     )
 
@@ -154,23 +141,3 @@ def _values(cells: Cells) -> list[Values]:
         if went or came:
             found.append(Values(name, went, came))
     return found
-
-
-def _moved_columns(
-    warehouse: Warehouse, sides: tuple[Rows, Rows], keys: Sequence[tuple[str, ...]]
-) -> list[str]:
-    """Those whose values now stand beside another key, or else beside another first column."""
-    key = keys[0] if keys else (sides[0].columns[0].name,)
-    old, new = (
-        warehouse.measure(
-            side,
-            {
-                column.name: warehouse.digest([column.sql, *(side.column(k).sql for k in key)])
-                for column in side.columns
-                if column.kind != "float"
-            }
-            | {"": "count(*)"},
-        )
-        for side in sides
-    )
-    return [name for name in old if old[name] != new[name]]

@@ -5,7 +5,9 @@ counts as the same if its floating-point numbers differ only as the order of add
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from pillars.compare.columns import ColumnChanges, pair_columns
 from pillars.compare.nested import hold_same_values, nested_columns
 from pillars.compare.profiles import Fingerprint, fingerprints, sums_agree
 from pillars.compare.warehouse import Column, Rows, Warehouse
@@ -15,40 +17,52 @@ COUNTS = ("before_rows", "after_rows", "lost", "gained")
 _SHARE_OF_MEAN = 1e-3
 
 
+@dataclass(frozen=True)
+class Pair:
+    """Two sets of rows, before and after, with the columns that they share."""
+
+    sides: Sequence[Rows]
+    prints: Sequence[Fingerprint]
+    columns: ColumnChanges
+    has_same_rows: bool
+
+    @property
+    def is_same(self) -> bool:
+        return self.has_same_rows and not self.columns
+
+
+def compare(warehouse: Warehouse, before: Rows, after: Rows, tolerance: float = 0) -> Pair:
+    """It asks the database twice only if rounding, or a nested value's form, may be all."""
+    before, after, columns = pair_columns(warehouse, before, after, tolerance)
+    old, new = fingerprints(warehouse, [before, after])
+    floats, nested = float_columns(before), nested_columns(before)
+    pair = Pair([before, after], [old, new], columns, old.equals(new))
+    is_close = (old.rows, old.starts) == (new.rows, new.starts)
+    if pair.has_same_rows or not is_close or not all(sums_agree(c, old, new) for c in floats):
+        return pair
+    if nested:
+        rest = replace(pair, sides=[side.without(*nested) for side in pair.sides])
+        is_same = not any(unmatched(warehouse, rest)) and hold_same_values(warehouse, before, after)
+        return replace(pair, has_same_rows=is_same)
+    return replace(pair, has_same_rows=bool(floats) and not any(unmatched(warehouse, pair)))
+
+
+def unmatched(warehouse: Warehouse, pair: Pair) -> tuple[int, int]:
+    """How many rows only the first side has, and only the second."""
+    found = warehouse.measure(match(warehouse, pair, ((), ())), {0: "sum(lost)", 1: "sum(gained)"})
+    return int(found[0] or 0), int(found[1] or 0)
+
+
 def float_columns(rows: Rows) -> list[Column]:
     return [column for column in rows.columns if column.kind == "float"]
 
 
-def are_same(
-    warehouse: Warehouse, before: Rows, after: Rows, old: Fingerprint, new: Fingerprint
-) -> bool:
-    """It asks the database again only if rounding, or a nested value's form, may be all."""
-    floats, nested = float_columns(before), nested_columns(before)
-    if old.equals(new):
-        return True
-    if old.rows != new.rows or old.starts != new.starts or not (floats or nested):
-        return False
-    if not all(sums_agree(column, old, new) for column in floats):
-        return False
-    if nested:
-        plain = before.without(*nested), after.without(*nested)
-        is_plain_same = are_same(warehouse, *plain, *fingerprints(warehouse, *plain))
-        return is_plain_same and hold_same_values(warehouse, before, after)
-    matched = match(warehouse, before, after, old, ((), ()))
-    return not warehouse.measure(matched, {"unmatched": "sum(lost + gained)"})["unmatched"]
-
-
-def match(
-    warehouse: Warehouse,
-    before: Rows,
-    after: Rows,
-    old: Fingerprint,
-    labels: tuple[Sequence[str], Sequence[str]],
-) -> Rows:
+def match(warehouse: Warehouse, pair: Pair, labels: Sequence[Sequence[str]]) -> Rows:
     """Groups of rows, with their COUNTS. `labels` are expressions to keep, for each side.
 
     They come out as label_0 and so on. moved_0 counts the rows in which the first float changed.
     """
+    (before, after), old = pair.sides, pair.prints[0]
     floats = float_columns(before)
     kept = "".join(f"label_{n}, " for n in range(len(labels[0])))
     numbers = [f"float_{n}" for n in range(len(floats))]

@@ -24,8 +24,6 @@ class ColumnProfile:
     nulls: int
     distinct: int
     sum: float | None
-    digest: object  # equal for the same values, whichever rows hold them
-    unrounded: object  # of a float: the digest of its nulls, NaNs and infinities
 
 
 @dataclass(frozen=True)
@@ -36,23 +34,28 @@ class Profile:
     repeats: dict[tuple[str, ...], int]
 
 
-def fingerprints(
-    warehouse: Warehouse, before: Rows, after: Rows
-) -> tuple[Fingerprint, Fingerprint]:
-    sides = [(rows, _marks(warehouse, rows)) for rows in (before, after)]
-    old, new = map(_fingerprint, warehouse.measure_each(sides))
-    return old, new
+def fingerprints(warehouse: Warehouse, sides: Sequence[Rows]) -> list[Fingerprint]:
+    return [*map(_fingerprint, warehouse.measure_each(sides, lambda s: _marks(warehouse, s)))]
 
 
-def differing_columns(warehouse: Warehouse, first: Rows, second: Rows) -> list[str]:
-    """Those whose values differ by more than rounding, in two sets of equally many rows."""
-    digests = {("digest", c.name): warehouse.digest([c.sql]) for c in first.columns}
-    old, new = (warehouse.measure(s, _marks(warehouse, s) | digests) for s in (first, second))
+def differing_columns(
+    warehouse: Warehouse, sides: Sequence[Rows], beside: Sequence[str] = ()
+) -> list[str]:
+    """Those whose values differ by more than rounding, or stand `beside` other values."""
+
+    def digests(rows: Rows) -> dict[tuple[str, str], str]:
+        others = [warehouse.unrounded(rows.column(name)) for name in beside]
+        return _marks(warehouse, rows) | {
+            ("digest", column.name): warehouse.digest([warehouse.unrounded(column), *others])
+            for column in rows.columns
+        }
+
+    old, new = warehouse.measure_each(sides, digests)
     return [
         column.name
-        for column in (first.columns if old["rows", ""] == new["rows", ""] else ())
+        for column in sides[0].columns
         if old["digest", column.name] != new["digest", column.name]
-        and not (column.kind == "float" and sums_agree(column, *map(_fingerprint, (old, new))))
+        or (column.kind == "float" and not sums_agree(column, *map(_fingerprint, (old, new))))
     ]
 
 
@@ -89,36 +92,20 @@ def _fingerprint(found: Mapping[tuple[str, str], Any]) -> Fingerprint:
     return Fingerprint(found["rows", ""], found["digest", ""], starts, floats)
 
 
-def profile(warehouse: Warehouse, rows: Rows, keys: Sequence[tuple[str, ...]] = ()) -> Profile:
+def profile(warehouse: Warehouse, rows: Rows, keys: Sequence[tuple[str, ...]]) -> Profile:
     measures: dict[tuple[str, object], str] = {("rows", ""): "count(*)"}
     for column in rows.columns:
-        measures["filled", column.name] = f"count({column.sql})"
+        measures["nulls", column.name] = f"count(*) - count({column.sql})"
         measures["distinct", column.name] = f"count(distinct {column.sql})"
-        measures["digest", column.name] = warehouse.digest([column.sql])
-        if column.kind == "float":
-            measures["unrounded", column.name] = warehouse.digest([warehouse.unrounded(column)])
         if column.is_number:
             measures["sum", column.name] = f"sum({warehouse.finite(column.sql)})"
     for key in keys:
-        if len(key) != 1:
-            values = [column.sql for column in rows.columns if column.name in key or not key]
-            measures["keys", key] = f"count(distinct {warehouse.hash(values)})"
+        values = [column.sql for column in rows.columns if column.name in key or not key]
+        value = values[0] if len(key) == 1 else warehouse.hash(values)
+        measures["repeats", key] = f"count({value}) - count(distinct {value})"
     found = warehouse.measure(rows, measures)
-    count = found["rows", ""]
     columns = {
-        name: ColumnProfile(
-            nulls=count - found["filled", name],
-            distinct=found["distinct", name],
-            sum=None if found.get(("sum", name)) is None else float(found["sum", name]),
-            digest=found["digest", name],
-            unrounded=found.get(("unrounded", name)),
-        )
-        for name in (column.name for column in rows.columns)
+        name: ColumnProfile(found["nulls", name], found["distinct", name], found.get(("sum", name)))
+        for name in rows.names
     }
-    repeats = {
-        key: found["filled", key[0]] - found["distinct", key[0]]
-        if len(key) == 1
-        else count - found["keys", key]
-        for key in keys
-    }
-    return Profile(count, columns, repeats)
+    return Profile(found["rows", ""], columns, {key: found["repeats", key] for key in keys})

@@ -1,14 +1,13 @@
 """A connection to the target's database, and the rows and columns that are read through it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 from pillars.dbt.connection import load_profile
 from pillars.dbt.options import DbtOptions
-from pillars.history.location import Location
 from pillars.history.writers import open_writer
 from pillars.history.writers.base import Writer
 from pillars.text.names import role_of
@@ -64,6 +63,10 @@ class Rows:
         where = " and ".join(f"({condition})" for condition in self.conditions)
         return f"{self.relation} as compared" + (f" where {where}" if where else "")
 
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
     def where(self, *conditions: str) -> "Rows":
         return replace(self, conditions=(*self.conditions, *conditions))
 
@@ -83,48 +86,39 @@ class Rows:
 
 class Warehouse:
     def __init__(self, writer: Writer, profile: Any = None) -> None:
-        self._writer = writer
-        self.profile = profile  # dbt's
         self.dialect = writer  # for the SQL that differs between databases
+        self.profile = profile  # dbt's
 
     def query(self, sql: str) -> list[Any]:
-        return self._writer.run(self.dialect.before_reading + sql)[1]
+        return self.dialect.run(self.dialect.before_reading + sql)[1]
 
     def measure(self, rows: Rows, measures: Mapping[Key, str]) -> dict[Key, Any]:
         """These aggregates over the rows, in one scan unless there are very many."""
-        return self.measure_each([(rows, measures)])[0]
+        return self.measure_each([rows], lambda _: measures)[0]
 
-    def measure_each(self, sides: Sequence[tuple[Rows, Mapping[Key, str]]]) -> list[dict[Key, Any]]:
+    def measure_each(
+        self, sides: Sequence[Rows], measures_of: Callable[[Rows], Mapping[Key, str]]
+    ) -> list[dict[Key, Any]]:
         """The same measures of each side in one statement, so at one moment and by one clock."""
-        keys = list(sides[0][1])
+        measures = [*map(measures_of, sides)]
         found: list[dict[Key, Any]] = [{} for _ in sides]
-        for start in range(0, len(keys), _MOST_MEASURES):
-            some = keys[start : start + _MOST_MEASURES]
+        for start in range(0, len(measures[0]), _MOST_MEASURES):
+            some = list(measures[0])[start : start + _MOST_MEASURES]
             selects = (
-                f"select {n}, {', '.join(measures[key] for key in some)} from {rows.sql}"
-                for n, (rows, measures) in enumerate(sides)
+                f"select {n}, {', '.join(measures[n][key] for key in some)} from {rows.sql}"
+                for n, rows in enumerate(sides)
             )
             for n, *values in self.query(" union all ".join(selects)):
                 found[n].update(zip(some, values, strict=True))
         return found
 
-    def names_in(self, database: str, schema: str) -> set[str]:
-        """Those of a schema's tables and views, in lower case."""
-        return {name.lower() for name in self._writer.all_tables(Location(database, schema))}
-
     def rows_of(self, relation: str) -> Rows:
         """Of a table, or of a query in parentheses."""
-        columns = self._writer.columns_in(relation)
+        columns = self.dialect.columns_in(relation)
         return Rows(relation, tuple(self._column(name, type) for name, type in columns))
 
-    def literal(self, value: object) -> str:
-        return self._writer.literal(value)
-
-    def quoted(self, name: str) -> str:
-        return self._writer.quoted(name)
-
     def cast(self, sql: str, to: Literal["string", "double", "datetime"]) -> str:
-        return f"cast({sql} as {self._writer.dialect[to]})"
+        return f"cast({sql} as {self.dialect.dialect[to]})"
 
     def text(self, sql: str) -> str:
         return self.cast(sql, "string")
@@ -153,7 +147,7 @@ class Warehouse:
         return self.dialect.sum_of_hashes.format(self.hash(values))
 
     def _column(self, name: str, type: str) -> Column:
-        sql, lower = self.quoted(name), type.lower()
+        sql, lower = self.dialect.quoted(name), type.lower()
         kinds = (kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, lower))
         kind: Kind = next(kinds, "other")
         if kind == "timestamp" and re.fullmatch(self.dialect.zoned_type, lower):

@@ -1,17 +1,18 @@
 """What dbt's artifacts say about production's build and about this one."""
 
 from collections.abc import Iterator
+from datetime import timezone
 from functools import cached_property
 from pathlib import Path
 
-from pillars.dbt.artifacts.code import codes_of
 from pillars.dbt.artifacts.files import identify, read_artifact
 from pillars.dbt.artifacts.graph import reachable, reversed_edges
 from pillars.dbt.artifacts.manifest import read_manifest
-from pillars.dbt.artifacts.values import Row, listed, mapping, strings, word
+from pillars.dbt.artifacts.values import Row, listed, mapping, moment, strings, word
 from pillars.errors import PillarsError
 from pillars.text.names import bare_name
 
+HOOKS = ("pre-hook", "post-hook")
 _BUILDING_COMMANDS = ("build", "run", "seed", "snapshot", "retry")
 
 
@@ -26,8 +27,11 @@ class Build:
         self.document = read_artifact(artifact)
         manifest = read_manifest(artifact, self.document)
         self.project_name = manifest.project_name
-        self.metadata = mapping(self.document.get("metadata"))
-        self.codes = codes_of(self.document)
+        self.invocation_id = artifact.invocation_id
+        metadata = mapping(self.document.get("metadata"))
+        started = moment(metadata.get("run_started_at") or metadata.get("generated_at"))
+        self.started_at = started and started.replace(tzinfo=timezone.utc)
+        self.codes = manifest.codes
         # Its models, seeds, snapshots, sources and exposures.
         self.assets = {key: row for key, row in manifest.nodes.items() if "check_id" not in row}
         parents = {
@@ -47,11 +51,10 @@ class Build:
         run = read_artifact(results) if results else {}
         self.arguments = mapping(run.get("args"))
         self.target: str | None = self.arguments.get("target") or None
+        self.variables = mapping(self.arguments.get("vars"))  # those of --vars
         self.is_building = self.arguments.get("which") in _BUILDING_COMMANDS
         # After a later `dbt parse`, they may be the results of other code.
-        is_own = mapping(run.get("metadata")).get("invocation_id") == self.metadata.get(
-            "invocation_id"
-        )
+        is_own = results and manifest.is_of(results)
         self.statuses = {
             str(result.get("unique_id")): word(result.get("status"))
             for result in map(mapping, listed(run.get("results")))
@@ -94,10 +97,13 @@ class Build:
         return set(filter(self.relation, parents))
 
     def jinja(self, *node_ids: str) -> str:
-        """Their code as it was written, with the macros that it calls, except dbt's own."""
+        """Their code as it was written, with its hooks and its macros, except dbt's own."""
         macros = (key for key in reachable(self._calls, node_ids) if ".dbt." not in key)
         texts = [self.node(key).get("raw_code") for key in node_ids]
-        return "\n".join(map(str, texts + [self.node(m).get("macro_sql") for m in sorted(macros)]))
+        texts += [self.node(key).get("macro_sql") for key in sorted(macros)]
+        for config in map(self.config, node_ids):
+            texts += [hook["sql"] for name in HOOKS for hook in config.get(name, [])]
+        return "\n".join(map(str, texts))
 
     def keys(self, node_id: str) -> list[tuple[str, ...]]:
         """Those that its tests and its config call unique."""

@@ -5,18 +5,18 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
 from functools import cached_property
 from typing import Any
 
 from pillars.dbt.artifacts.graph import CHECK_TYPES, type_of
-from pillars.dbt.artifacts.values import Row, mapping, moment
+from pillars.dbt.artifacts.values import Row, moment
 from pillars.dbt.options import DbtOptions
 from pillars.dbt.runtime import dbt_runtime, reason_of
 from pillars.diff.builds import Build
 from pillars.diff.sql import split
 from pillars.errors import PillarsError
 
+TARGET_NAME = "target.name"
 _READS = re.compile(r"[(\s]*(select|with|from|show|desc|describe|values)\b", re.IGNORECASE)
 
 
@@ -24,14 +24,19 @@ class CannotRerun(PillarsError):
     """Its text says why, and what would help."""
 
 
-@dataclass(frozen=True)
+class Unproved(CannotRerun):
+    """The pull request has an edit that no run here can try, so equal tables prove nothing."""
+
+
+@dataclass(frozen=True, eq=False)
 class Circumstances:
     """What a model is compiled under. By default, a full refresh in this build's target."""
 
-    run: Build  # whose --vars, --sample, time and invocation id it gets
-    target_name: str | None = None
+    run: Build  # whose --sample, time and invocation id it gets
+    variables: Row  # over those of dbt_project.yml
+    # The target's name, and environment variables. None is unset, and the rest are as they are.
+    settings: Mapping[str, str | None] = field(default_factory=dict)
     is_incremental: bool = False
-    variables: Mapping[str, Any] = field(default_factory=dict)  # over those of dbt_project.yml
     # By node: `database`, `schema` or `alias` in place of the manifest's, or another `begin`.
     places: Mapping[str, Row] = field(default_factory=dict)
 
@@ -70,14 +75,18 @@ class Compiler:
             other = manifest.nodes.get(key) or manifest.sources[key]
             for part in {"database", "schema", "alias"} & place.keys():
                 setattr(other, part, place[part])
-        config.cli_vars = {**under.variables, **mapping(under.run.arguments.get("vars"))}
+        config.cli_vars = under.variables
         config.args.sample = _sample(under.run)
         if node.config.get("incremental_strategy") == "microbatch":
             begin = under.places.get(node_id, {}).get("begin") or build.config(node_id).get("begin")
             node.batch = _all_batches(node, begin, under.run)
 
         context = generate_runtime_model_context(node, config, manifest)
-        read, var = set(), context["var"]
+        read, var, env_var = set(), context["var"], context["env_var"]
+
+        def setting(name: str, default: str | None = None) -> Any:
+            value = under.settings[name] if name in under.settings else env_var(name, default)
+            return default if value is None else value
 
         def noting(name: str, *default: Any, **named: Any) -> Any:
             read.add(name)
@@ -86,11 +95,13 @@ class Compiler:
         noting.has_var = var.has_var  # type: ignore[attr-defined]
         context.update(
             var=noting,
+            env_var=setting,
             is_incremental=lambda: under.is_incremental,
             should_full_refresh=lambda: not under.is_incremental,
-            invocation_id=under.run.metadata.get("invocation_id"),
-            run_started_at=started_at(under.run),
-            target=context["target"] | {"name": under.target_name or config.target_name},
+            invocation_id=under.run.invocation_id,
+            run_started_at=under.run.started_at,
+            target=context["target"]
+            | {"name": under.settings.get(TARGET_NAME, config.target_name)},
         )
 
         def statements(hooks: list[str]) -> dict[str, set[str]]:
@@ -137,11 +148,11 @@ class Compiler:
         from dbt.context.providers import generate_runtime_macro_context
         from dbt.mp_context import get_mp_context
 
-        folder, variables = str(self._options.project_folder), self._build.arguments.get("vars")
+        folder = str(self._options.project_folder)
         arguments = Namespace(
             project_dir=folder,
             profiles_dir=str(self._options.profiles_folder),
-            vars=self._options.variables | mapping(variables),
+            vars=self._options.variables | self._build.variables,
             which="run",
             full_refresh=True,
             print=False,
@@ -163,11 +174,6 @@ class Compiler:
 
         adapter.execute = only_reading
         return adapter
-
-
-def started_at(run: Build) -> datetime | None:
-    started = moment(run.metadata.get("run_started_at") or run.metadata.get("generated_at"))
-    return started and started.replace(tzinfo=timezone.utc)
 
 
 def _manifest(build: Build) -> Any:

@@ -1,29 +1,28 @@
 """What the two manifests say that the pull request did: which table became which, and its edits."""
 
+import ast
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cache, cached_property
 
+from pillars.compare.warehouse import Warehouse
 from pillars.dbt.artifacts.code import changed_parts
 from pillars.dbt.artifacts.graph import type_of
 from pillars.dbt.artifacts.values import listed, mapping, strings
-from pillars.diff.builds import Build
+from pillars.diff.builds import HOOKS, Build
 from pillars.diff.sql import tokens
+from pillars.history.writers.base import DatabaseError
 
 # These configs cannot change a model's rows. Hooks are part of its code.
-_NOT_OF_ROWS = {"meta", "tags", "docs", "persist_docs", "group", "access", "grants"}
-_HOOKS = {"pre-hook", "post-hook"}
+_NOT_OF_ROWS = {"meta", "tags", "docs", "persist_docs", "group", "access", "grants", *HOOKS}
 _CONFIG_CALL = re.compile(r"\bconfig\s*\(.*?\)\s*-?[}%]\}", re.DOTALL)
 _LEAST_LIKENESS = 0.5
 
 
 class PullRequest:
-    def __init__(
-        self, production: Build, build: Build, columns_of: Callable[[str], set[str]]
-    ) -> None:
-        """`columns_of` gives a relation's column names, or none if it does not exist."""
-        self.production, self.build, self._columns_of = production, build, columns_of
+    def __init__(self, production: Build, build: Build, warehouse: Warehouse) -> None:
+        self.production, self.build, self._describe = production, build, cache(warehouse.rows_of)
         # From this build's ids to production's, and back. Two versions may share a predecessor.
         self.old_ids = {key: key for key in build.assets if key in production.assets}
         self.new_ids = dict(self.old_ids)
@@ -50,6 +49,10 @@ class PullRequest:
         )
         return bool(old) and old != new
 
+    def sides(self, node_id: str) -> list[tuple[Build, str]]:
+        """Production's build and this one, each with its id for the node."""
+        return [(self.production, self.old_ids.get(node_id, "")), (self.build, node_id)]
+
     def removes(self, old_id: str) -> bool:
         """Whether nothing takes its place. One that only this target disables is still there."""
         switch = str(_as_written(self.production, old_id, "enabled"))
@@ -72,13 +75,21 @@ class PullRequest:
             if type_of(key) == "function" and self.build.jinja(key) != self.production.jinja(key)
         ]
 
+    def only_reformats(self, node_id: str) -> bool:
+        """Whether this is a Python model whose comments and layout are all that changed."""
+        with suppress(SyntaxError):
+            files = (side.node(key).get("raw_code", "") for side, key in self.sides(node_id))
+            old, new = (ast.dump(ast.parse(file)) for file in files)
+            return self.build.node(node_id).get("language") == "python" and old == new
+        return False
+
     def changed_config(self, node_id: str) -> set[str]:
         """A value that is written alike on both sides differs only by the target."""
-        sides = (self.production, self.old_ids.get(node_id, "")), (self.build, node_id)
+        sides = self.sides(node_id)
         old, new = (build.config(key) for build, key in sides)
         return {
             name
-            for name in (old.keys() | new.keys()) - _NOT_OF_ROWS - _HOOKS
+            for name in (old.keys() | new.keys()) - _NOT_OF_ROWS
             if old.get(name) != new.get(name)
             and _as_written(*sides[0], name) != _as_written(*sides[1], name)
         }
@@ -91,10 +102,12 @@ class PullRequest:
         moved = [part for part in ("database", "schema") if old.get(part) != new.get(part)]
         if not moved or old.get("identifier") != new.get("identifier"):
             return bool(old.get("relation_name") != new.get("relation_name"))
-        given = mapping(self.build.arguments.get("vars"))
         for part in moved:
             was, now = (str(node.get(f"unrendered_{part}")) for node in (old, new))
-            if was != now or not set(re.findall(r"\bvar\W+(\w+)", now)) <= given.keys():
+            if (
+                was != now
+                or not set(re.findall(r"\bvar\W+(\w+)", now)) <= self.build.variables.keys()
+            ):
                 return True
         return False
 
@@ -130,7 +143,11 @@ class PullRequest:
             return 2 + (old.get("version") == old.get("latest_version"))
         if is_kept:
             return 0
-        columns = [self._columns_of(node["relation_name"]) for node in (old, new)]
+        try:
+            tables = [self._describe(node["relation_name"]) for node in (old, new)]
+        except DatabaseError:  # it was not built
+            return 0
+        columns = [{name.lower() for name in table.names} for table in tables]
         shared = len(columns[0] & columns[1]) / (len(columns[0] | columns[1]) or 1)
         neighbours = [
             {*side.lineage(key), *side.children.get(key, [])}

@@ -17,6 +17,8 @@ _TABLE = (
 _DELETE_OR_UPDATE = re.compile(
     rf"(?:delete\s+from|update)\s+{_TABLE}(?:\s+set\s+(?P<set>.+))?\s*", re.DOTALL | re.IGNORECASE
 )
+_WINDOW = r"row_number \( \) over (?:\w+|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))"
+_ARITHMETIC = r"(?:(?:[-+*/%<>=!]|\d+|not|between|in \(|(?:and|,)(?= \d)) )*"
 
 
 def tokens(sql: str) -> list[str]:
@@ -36,14 +38,27 @@ def split(sql: str, separator: str) -> list[str]:
     return [part.strip() for part in [*parts, sql[start:]] if part.strip()]
 
 
-def variation(first: str, second: str) -> tuple[list[str], list[str]]:
+def are_alike(first: str, second: str) -> bool:
+    return tokens(first) == tokens(second)
+
+
+def variation(first: str, second: str) -> list[str]:
     """What is left of two forms of a query without the start and the end that they share."""
     one, other = tokens(first), tokens(second)
     for _ in ("start", "end"):
         one, other = one[::-1], other[::-1]
         while one and other and one[-1] == other[-1]:
             del one[-1], other[-1]
-    return one, other
+    return [*one, *other]
+
+
+def uses_of_row_numbers(sql: str) -> list[tuple[str, ...]]:
+    """What stands before and after each, under any name: ("", "= 1 ") for `rn = 1`."""
+    text = " ".join(tokens(sql.lower())) + " "
+    names = re.findall(rf"{_WINDOW} (?:as )?(?!from)([\w\"`]+)", text)
+    number = "|".join([_WINDOW, *map(re.escape, names)])
+    uses = re.findall(rf"(?<= )(\d+ (?:[-+*/%<>=!] )+)?(?:{number}) ({_ARITHMETIC})", text)
+    return sorted(filter(any, uses)) + [()] * text.count("row_number ( )")
 
 
 def with_inputs(sql: str, inputs: Mapping[str, str], in_text: Mapping[str, str]) -> str:

@@ -88,7 +88,7 @@ class _Examination:
         own = [v for v in found.values if self.subject and v.column == self.subject.name and v.came]
         what = "rows that break the rule"
         if own and not fault:  # where does the new value come from?
-            news = ", ".join(map(self.warehouse.literal, own[0].came))
+            news = ", ".join(map(self.warehouse.dialect.literal, own[0].came))
             fault, what = f"{self.labels[own[0].column]} in ({news})", "rows with a new value"
             counts = self._count(self.rows, fault)
         if fault:

@@ -7,13 +7,11 @@ import duckdb
 import pytest
 
 from benchmarks.why import trials
-from pillars.compare.columns import pair_columns
 from pillars.compare.difference import find_difference
-from pillars.compare.matching import are_same
-from pillars.compare.profiles import fingerprints
+from pillars.compare.matching import compare
 from pillars.compare.segments import Breakdown, Fault, Tally, find_segment
 from pillars.compare.warehouse import Warehouse
-from pillars.compare.wording import percent
+from pillars.compare.wording import percent, unquoted
 from pillars.diff.formats import as_markdown
 from pillars.diff.results import Diff, ModelDiff
 from pillars.history.writers import WRITERS
@@ -26,11 +24,8 @@ def difference(before, after):
     connection.execute(f"create table old as {before}; create table new as {after}")
     writer = WRITERS["duckdb"](SimpleNamespace(cursor=lambda: connection), None)
     warehouse = Warehouse(writer)
-    *sides, _ = pair_columns(warehouse, warehouse.rows_of("old"), warehouse.rows_of("new"))
-    prints = fingerprints(warehouse, *sides)
-    return (
-        None if are_same(warehouse, *sides, *prints) else find_difference(warehouse, sides, prints)
-    )
+    pair = compare(warehouse, warehouse.rows_of("old"), warehouse.rows_of("new"))
+    return None if pair.has_same_rows else find_difference(warehouse, pair)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +99,7 @@ def test_injected_faults_are_placed_in_their_segment():
 
 def test_a_comment_fits_however_many_models_changed_and_quotes_no_value_from_an_error():
     problem = "The database reported: Conversion Error: Could not convert string 'ann@x.org' to INT"
-    models = [ModelDiff(str(n), f"model_{n}", error=problem) for n in range(3000)]
+    models = [ModelDiff(str(n), f"model_{n}", summary=unquoted(problem)) for n in range(3000)]
     comment = as_markdown(Diff(models))
     assert 50_000 < len(comment.encode()) < 65_536
     assert comment.endswith(" more models.")

@@ -182,7 +182,7 @@ def test_an_inner_join_loses_a_segment_and_comes_before_what_follows(pull_reques
         ("recent", "rows with ordered_at before 2024-03-15"),
         ("recent_total", "inputs differ"),
         ("shuffled_total", "inputs differ"),
-        ("stamped", "built_at and run, which every build sets anew"),
+        ("stamped", "built_at, which every build sets anew"),
         ("rounded", "floating-point rounding"),
     ],
 )

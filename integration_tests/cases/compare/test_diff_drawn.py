@@ -27,6 +27,7 @@ pytestmark = pytest.mark.only("duckdb", "postgres")
 SEED = int(os.environ.get("PILLARS_DIFF_SEED", "0"))
 DRAWS = int(os.environ.get("PILLARS_DIFF_DRAWS", "16"))
 START = datetime.combine(datetime.now().date(), datetime.min.time()) - timedelta(days=40)
+LIVE = {"STAGE": "live"}
 KINDS = {
     "table": "{{ config(materialized='table') }}",
     "view": "{{ config(materialized='view') }}",
@@ -45,6 +46,7 @@ HABITS = [
     {"where": "amount > {{ var('least') }}"},
     {"amount": "{{ doubled('amount') }}"},
     {"where": "{{ 'order_id >= 150' if target.name == 'ci' else 'true' }}"},
+    {"where": "{{ 'true' if env_var('STAGE', 'ci') == 'live' else 'order_id >= 120' }}"},
 ]
 HARMLESS = [
     {"end": "-- a comment"},
@@ -57,6 +59,8 @@ HARMLESS = [
 HARMFUL = [
     {"where": "{} and order_id >= 250"},  # the oldest rows
     {"where": "{} and order_id < 300"},  # just those that production has not seen
+    {"where": "{} and order_id < 315"},  # and those that CI has not
+    {"where": "{} and order_id >= 100"},  # outside CI's window
     {"where": "{} and order_id <> 202"},
     {"where": "{} and country <> 'IT'"},
     {"amount": "{} * 100"},
@@ -115,7 +119,7 @@ def test_no_harmful_pull_request_is_the_same_and_the_harmless_ones_are(new_proje
         database.query(f"delete from {table} where order_id = {first - 111}")
 
     write_files(project, files, 0)
-    build(project)
+    build(project, env=LIVE)
     keep_manifest(project)
     move(300)
     write_files(project, files, 1)
@@ -123,9 +127,9 @@ def test_no_harmful_pull_request_is_the_same_and_the_harmless_ones_are(new_proje
     move(315)
     verdicts = {name: model["status"] for name, model in diff_by_model(project).items()}
 
-    build(project, "--target", "new")
+    build(project, "--target", "new", env=LIVE)
     write_files(project, files, 0)
-    build(project, "--target", "old")
+    build(project, "--target", "old", env=LIVE)
     old, new = (contents(project, target, verdicts) for target in ("old", "new"))
     harmed = {name for name in verdicts if old[name] != new[name]}
     assert [name for name in harmed if verdicts[name] in ("same", "unstable")] == []

@@ -12,9 +12,12 @@ from harness.pull_requests import (
     SLIM,
     build,
     diff_by_model,
+    edited,
     keep_manifest,
     orders,
     prepare,
+    ref,
+    said,
     write_files,
 )
 
@@ -49,15 +52,6 @@ def incremental(columns="*", where="true", config=""):
     return INCREMENTAL % (config, columns, where) + NEW_ROWS
 
 
-def ref(name):
-    return f"{{{{ ref('{name}') }}}}"
-
-
-def edited(sql, old, new):
-    assert old in sql
-    return sql, sql.replace(old, new)
-
-
 FILES = {
     "lost_its_past": (incremental(), incremental(where="order_id >= 1000")),
     "growing": incremental(),
@@ -71,7 +65,6 @@ FILES = {
         ALL + " {% if target.name != 'ci' %} where amount > 0 {% endif %}", "> 0", "> 50"
     ),
     "limited_in_ci": (ALL, ALL + " {% if target.name == 'ci' %} where order_id > 99 {% endif %}"),
-    "later_rows": edited(incremental(), "> (select", ">= (select"),
     "counted_by_batch": edited(
         f"{BATCHED} select *, (select count(*) from {RAW[:-3]}.render() }}}}) as n from {RAW}",
         ".render()",
@@ -167,10 +160,6 @@ def pull_request(new_project):
     return SimpleNamespace(project=project, models=diff_by_model(project, "--show-values"))
 
 
-def said(model):
-    return "\n".join([model["edit"] or "", model["summary"], *model["details"], *model["left_out"]])
-
-
 @pytest.mark.parametrize(
     ("name", "status", "words"),
     [
@@ -187,7 +176,6 @@ def said(model):
         ("unseen_rows", "changed", "(2,100 to 2,000)"),
         ("only_in_production", "changed", "fewer rows"),
         ("limited_in_ci", "same", ""),
-        ("later_rows", "same", "the edit to its incremental runs"),
         ("batched", "same", ""),
         ("counted_by_batch", "unknown", "its batches changed"),
         ("sampled", "unstable", ""),

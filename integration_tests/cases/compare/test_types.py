@@ -2,10 +2,8 @@
 
 import pytest
 
-from pillars.compare.columns import pair_columns
 from pillars.compare.difference import find_difference
-from pillars.compare.matching import are_same
-from pillars.compare.profiles import fingerprints
+from pillars.compare.matching import compare
 from pillars.compare.warehouse import open_warehouse
 from pillars.dbt.options import DbtOptions
 
@@ -35,22 +33,21 @@ def compared(new_project):
         project.database.query(f"create view {table} as select {columns}")
     with open_warehouse(DbtOptions(project.folder, project.folder)) as warehouse:
 
-        def compare(other):
-            *sides, _ = pair_columns(warehouse, *map(warehouse.rows_of, (tables[0], tables[other])))
-            return warehouse, sides, fingerprints(warehouse, *sides)
+        def compared_with(other, *without):
+            sides = (warehouse.rows_of(tables[n]).without(*without) for n in (0, other))
+            return warehouse, compare(warehouse, *sides)
 
-        yield compare
+        yield compared_with
 
 
 def test_the_same_values_in_other_types_are_the_same(compared):
-    warehouse, sides, prints = compared(1)
-    assert len(sides[0].columns) == len(VALUES)
-    assert are_same(warehouse, *sides, *prints)
+    _, pair = compared(1)
+    assert len(pair.sides[0].columns) == len(VALUES)
+    assert pair.has_same_rows
 
 
 def test_each_other_value_is_found(compared):
-    warehouse, sides, prints = compared(2)
-    sides = [side.without(*(name for name in VALUES if "filler" in name)) for side in sides]
-    assert not are_same(warehouse, *sides, *prints)
-    changed = find_difference(warehouse, sides, prints).changed_columns
+    warehouse, pair = compared(2, *(name for name in VALUES if "filler" in name))
+    assert not pair.has_same_rows
+    changed = find_difference(warehouse, pair).changed_columns
     assert changed == [name for name in VALUES if "filler" not in name]
