@@ -6,7 +6,9 @@ segment is named if it bears far more than chance allows, and the other rows bea
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from pillars.dbt.artifacts.private_places import MASK
 
 NULL = "(null)"
 _MOST_VALUES = 5
@@ -51,6 +53,10 @@ class Segment:
     is_range: bool
     share: float  # of the fault
     tally: Tally
+
+    def shown_if(self, may_name: bool) -> "Segment":
+        masked = replace(self, values=(MASK,) * len(self.values), tally=Tally())
+        return self if may_name or self.values == (NULL,) else masked
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """The words in which both commands give sizes, segments and values."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pillars.compare.breakdowns import Values
 from pillars.compare.segments import NULL, Segment
+from pillars.dbt.artifacts.private_places import MASK
 from pillars.text.terminal import counted, one_line
 
-MayName = Callable[[str], bool]  # whether a column's values may be shown
 _MOST_NAMED = 5
 _LONGEST_VALUE = 60
 # A database's error may quote the value that it choked on, anywhere after its own words.
@@ -55,16 +55,16 @@ def listing(names: Sequence[str], joint: str = "and", most: int = _MOST_NAMED) -
     return f" {joint} ".join(filter(None, [", ".join(kept[:-1]), *kept[-1:]]))
 
 
-def held_by(rows: str, segments: Sequence[Segment], may_name: MayName) -> str:
+def held_by(rows: str, segments: Sequence[Segment]) -> str:
     """`all of the lost rows have carrier = MQ or AA`"""
     share = segments[-1].share
     part = "all" if share >= 1 else percent(share, 2)
-    return f"{part} of the {rows} have " + " and ".join(_where(s, may_name) for s in segments)
+    return f"{part} of the {rows} have " + " and ".join(map(_where, segments))
 
 
-def came_and_went(values: Values, may_name: MayName) -> str:
+def came_and_went(values: Values, may_name: bool) -> str:
     def named(found: Sequence[str]) -> str:
-        if not may_name(values.column):
+        if not may_name:
             return counted(len(found), "value")
         return f"the value{'s' * (len(found) > 1)} {listing([shown(value) for value in found])}"
 
@@ -72,11 +72,11 @@ def came_and_went(values: Values, may_name: MayName) -> str:
     return f"{values.column} " + " and ".join(f"{verb} {named(v)}" for verb, v in sides if v)
 
 
-def _where(segment: Segment, may_name: MayName) -> str:
+def _where(segment: Segment) -> str:
     column, values = segment.column, segment.values
     if values == (NULL,):
         return f"a null {column}"
-    if not may_name(column):
+    if MASK in values:
         count = len(values)
         what = "day" if segment.is_range else "value"
         return f"one {what} of {column}" if count == 1 else f"one of {count} {what}s of {column}"

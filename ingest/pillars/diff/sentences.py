@@ -71,15 +71,15 @@ class Sentences:
     def tell(self, model: ModelDiff, of_columns: Sequence[str]) -> str:
         """Fills in the model's details and figures, and returns the size of its change."""
         found = self.difference
-        if found.segments:
-            model.details += [wording.held_by(f"{found.struck} rows", found.segments, self._names)]
+        if segments := [one.shown_if(self._names(one.column)) for one in found.segments]:
+            model.details += [wording.held_by(f"{found.struck} rows", segments)]
         model.details += of_columns
         for key, (before, after) in found.duplicates.items():
             subject = f"the key {', '.join(key)} has" if key else "it has"
             count = counted(after, "duplicate" if key else "duplicate row")
             model.details += [f"{subject} {count}, and had {f'{before:,}' if before else 'none'}"]
             model.duplicates += [{"key": key, **sides(before, after)}]
-        values = [wording.came_and_went(one, self._names) for one in found.values]
+        values = [wording.came_and_went(one, self._shows(one.column)) for one in found.values]
         model.details += [*self._nulls(), *values[:_MOST_OF_A_KIND], *self._changed_rows()]
         model.unmatched_rows = sides(found.lost, found.gained)
         model.segments = [

@@ -51,7 +51,7 @@ def run_trial(
 
 
 def _differ_only_in_ties(compare: Compare, queries: Sequence[str]) -> bool:
-    """Whether both use row numbers alike, and agree when ties all get their first, or their last."""
+    """Whether both use row numbers alike, and agree if tied rows get their first, or last."""
     old, new = map(uses_of_row_numbers, queries)
     try:
         return [] != old == new and all(

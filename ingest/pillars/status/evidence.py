@@ -7,7 +7,7 @@ from pillars.history import History, layout
 from pillars.status.assets import Row
 from pillars.status.commands import for_this_target
 from pillars.status.failing_rows import FailingRows
-from pillars.status.past import SAME_RUN, from_history
+from pillars.status.past import find_onset
 
 _WITHOUT_ROWS = ("source_freshness", "unit_test")
 _MOST_TRACED = 10  # the newest incidents, since each takes a few queries
@@ -52,11 +52,11 @@ def tracer(
     def traced(incident: Row) -> Row:
         if not any(row["incident_id"] == incident["incident_id"] for row in newest):
             return incident
+        onset = find_onset(history, incident["root_cause_asset_id"], incident["check_id"])
+        if not (moved := onset and onset.moved_parents(assets)):
+            return incident
         first, *others = (incident["detail"] or "").split("\n")
-        root = incident["root_cause_asset_id"]
-        for moved in from_history(history, assets, root, incident["check_id"], first):
-            first = f"{first.rstrip('.')}. {moved}" if moved.startswith(SAME_RUN) else first
-        return {**incident, "detail": "\n".join([first or "", *others])}
+        return {**incident, "detail": "\n".join([f"{first.rstrip('.')}. {moved}", *others])}
 
     return traced
 

@@ -79,8 +79,7 @@ class FailingRows:
     def name_of(self, start: datetime) -> str:
         return f"{_in_zone(start, self.timezone):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
-    def sql(self, *narrower: str) -> str:
-        scope = [*self.partition, *filter(None, [self.within(self.bad_periods)])]
+    def sql(self) -> str:
         if self.time and (self.metric == "age_minutes" or self.is_empty):
             # There are no rows to show, so it shows the last that came.
             ends = [self._bound("<", end) for _, end in self.bad_periods[:1]]
@@ -88,8 +87,8 @@ class FailingRows:
             return on_one_line(
                 f"{_select(self.relation, known)} order by {self.time} desc limit 20"
             )
-        relation, outer = self.with_copies(scope)
-        return on_one_line(_select(relation, [*outer, *filter(None, [self.fault]), *narrower]))
+        relation, outer = self.with_copies(self.bad_periods)
+        return on_one_line(_select(relation, [*outer, *filter(None, [self.fault])]))
 
     @property
     def is_empty(self) -> bool:
@@ -124,10 +123,13 @@ class FailingRows:
             return f"{column} < {self.lower_bound}"
         return f"{column} > {self.upper_bound}" if self.metric == "max" and is_high else None
 
-    def with_copies(self, scope: Sequence[str], period: str | None = None) -> tuple[str, list[str]]:
+    def with_copies(
+        self, stretches: Sequence[Stretch], period: str | None = None
+    ) -> tuple[str, list[str]]:
         """What to select from, and the conditions left to apply. Duplicates need counting first."""
+        scope = [*self.partition, *filter(None, [self.within(stretches)])]
         if not self._key:
-            return self.relation, list(scope)
+            return self.relation, scope
         key = ", ".join([*self._key, *filter(None, [period])])
         # With no space after it, a chat service could take the star for markup.
         copies = f"* , count(1) over (partition by {key}) as copies"

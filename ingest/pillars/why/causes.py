@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from pillars.compare.breakdowns import Values
 from pillars.compare.segments import Segment
 from pillars.compare.warehouse import Warehouse, open_warehouse
 from pillars.compare.wording import unquoted
@@ -19,7 +18,7 @@ from pillars.status.assets import Row, items
 from pillars.status.evidence import read_failing_rows, rows_command
 from pillars.status.failing_rows import FailingRows
 from pillars.status.incidents import asset_ids_of, read_incidents
-from pillars.status.past import from_history
+from pillars.status.past import find_onset
 from pillars.status.reading import read_checks, read_status, selected
 from pillars.text.terminal import one_line, plain
 from pillars.why.changed_past import examine_past
@@ -42,7 +41,6 @@ class Cause:
     from_history: list[str] = field(default_factory=list)
     from_table: list[str] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)
-    values: list[Values] = field(default_factory=list)
     rows_sql: str | None = None  # or the dbt command that shows the rows
     table_problem: str | None = None  # why the table was not read
 
@@ -77,7 +75,11 @@ def find_causes(options: DbtOptions, selectors: Sequence[str], show_values: bool
         for cause, row in found:
             causes.append(cause)
             table = row["asset_id"]
-            cause.from_history = from_history(history, status, table, cause.check_id, cause.detail)
+            if onset := find_onset(history, table, cause.check_id):
+                is_refresh = " changed earlier" in str(row["incident_detail"])
+                if onset.has_same_code() and not is_refresh and not table.startswith("seed."):
+                    cause.from_history.append("Its SQL did not change.")
+                cause.from_history += filter(None, [onset.moved_parents(status)])
             cause.rows_sql = rows_command(row, stored)
             if cause.check_id in stored:
                 privacy = Privacy() if show_values else privacy_of(table, *manifests)
@@ -95,9 +97,7 @@ def as_text(causes: Sequence[Cause], selectors: Sequence[str]) -> str:
         headline, *others = cause.detail.split("\n")
         is_named = cause.asset_name.rpartition(".")[2] in headline
         step = "" if cause.from_table else cause.next_step or ""
-        # The incident may have said already whose code changed.
-        told = [line for line in cause.from_history if line not in f"{cause.detail} {step}"]
-        lines = [*others, *told, *cause.from_table]
+        lines = [*others, *cause.from_history, *cause.from_table]
         lines += [f"The table was not read: {cause.table_problem}"] * bool(cause.table_problem)
         lines += [f"Next step: {step}"] * bool(step)
         lines = [f"  {one_line(line)}" for line in lines]
@@ -121,7 +121,7 @@ def _failures(
         # The root may be an input whose code changed, above the table whose check found it.
         table = checks.get(incident["check_id"], {}).get("asset_id", root)
         cause = Cause(root, name, detail, incident["check_id"], incident["next_step"])
-        found.append((cause, {**incident, "asset_id": table}))
+        found.append((cause, {**incident, "asset_id": table, "incident_detail": detail}))
         failing = [
             row
             for key, row in checks.items()
@@ -133,7 +133,16 @@ def _failures(
             told.add(row["check_id"])
             detail = row["detail"] or row["check_label"]
             cause = Cause(row["asset_id"], row["asset_name"], detail, row["check_id"])
-            found.append((cause, {**row, "opened_at": incident["opened_at"]}))
+            found.append(
+                (
+                    cause,
+                    {
+                        **row,
+                        "opened_at": incident["opened_at"],
+                        "incident_detail": incident["detail"],
+                    },
+                )
+            )
     return found
 
 
@@ -197,4 +206,3 @@ def _answer(warehouse: Warehouse, question: _Question) -> None:
             when = "".join(f" on {fault.name_of(start)}" for start, _ in fault.bad_periods[:1])
             cause.from_table += [f"Another fault{when}:"] * bool(place) + sentences
         cause.segments = cause.segments or found.segments or more.segments
-        cause.values += [values for values in more.values if values not in cause.values]

@@ -14,13 +14,13 @@ from datetime import datetime
 from pillars.compare import wording
 from pillars.compare.breakdowns import Cells, count_by, label
 from pillars.compare.segments import NULL, Breakdown, Fault, Segment, Tally, find_segment
-from pillars.compare.warehouse import Rows, Warehouse
+from pillars.compare.warehouse import Warehouse
 from pillars.history.writers.base import DatabaseError
 from pillars.privacy import Privacy
 from pillars.status.assets import Row
 from pillars.status.failing_rows import FailingRows
 from pillars.text.terminal import counted
-from pillars.why.table import Evidence, columns_of
+from pillars.why.table import Evidence, columns_of, rows_in
 
 _MOST_PERIODS = 200
 _MOST_VALUES = 500
@@ -36,17 +36,11 @@ def examine_past(
     profiles = {int(period): profile for period, profile in record.get("witnesses", {}).items()}
     periods = sorted({*sorted(then)[-_MOST_PERIODS:], *profiles.keys() & then.keys()})
     starts = {period: check.start_of(period) for period in periods} if check.period else {}
-    stretches = {period: (start, check.later(start, 1)) for period, start in starts.items()}
-    cases = [f"when {check.within([stretch])} then {n}" for n, stretch in stretches.items()]
-    scope = filter(None, [check.within([*stretches.values()])])
-    rows = Rows(f"(select * from {check.relation})", (), tuple(scope))
-
+    rows, period_sql = rows_in(check, starts)
     recorded = _tallies(record, profiles)
     columns = [column for column in columns_of(warehouse, check) if column.name in recorded]
     labels = {column.name: label(warehouse, column) for column in columns}
-    cells = count_by(
-        warehouse, rows, labels, ["1"], f"case {' '.join(cases)} end" if cases else "0"
-    )
+    cells = count_by(warehouse, rows, labels, ["1"], period_sql)
     now = {period: cells[""].get(("", period), [0])[0] for period in periods}
     moved = [p for p in periods if abs(now[p] - then[p]) > _LEAST_MOVE * then[p]]
     if not moved:
@@ -59,14 +53,11 @@ def examine_past(
     found = Evidence([f"{where} {wording.rows_change(before, after)}."])
     breakdowns = [_breakdown(name, recorded[name], cells, moved) for name in labels]
     if segment := find_segment(breakdowns, Fault(1 if after > before else -1)):
-        found.segments = [segment := _named(warehouse, segment, inputs, cells)]
+        segment = _named(warehouse, segment, inputs, cells)
         is_known = not any(value.startswith(_UNNAMED) for value in segment.values)
-        sentence = wording.held_by(
-            "extra rows" if after > before else "missing rows",
-            found.segments,
-            lambda name: is_known and privacy.may_name_values(name),
-        )
-        found.sentences.append(wording.as_sentence(sentence))
+        found.segments = [segment.shown_if(is_known and privacy.may_name_values(segment.column))]
+        what = "extra rows" if after > before else "missing rows"
+        found.sentences.append(wording.as_sentence(wording.held_by(what, found.segments)))
     return found
 
 

@@ -1,18 +1,18 @@
 """What the table says about a failing check: where the fault is, and how large."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
 
 from pillars.compare import wording
-from pillars.compare.breakdowns import Values, count_by, is_among, label, narrowed, segment_columns
+from pillars.compare.breakdowns import count_by, is_among, label, narrowed, segment_columns
 from pillars.compare.segments import Breakdown, Fault, Segment, find_segment, is_even
 from pillars.compare.warehouse import Column, Rows, Warehouse
 from pillars.compare.wording import listing, number, percent
 from pillars.privacy import Privacy
-from pillars.status.failing_rows import FailingRows, Stretch
+from pillars.status.failing_rows import FailingRows
 from pillars.text.names import sounds_like_key
 from pillars.why.periods import BAD, ROWS, Counts, Measure
 
@@ -30,8 +30,6 @@ _MARKED, _NUMBERS, _LOGS, _SQUARES, _SUMS = range(1, 6)
 class Evidence:
     sentences: list[str] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)  # none, one, or a pair
-    values: list[Values] = field(default_factory=list)
-    is_even: bool = False
 
 
 def examine(
@@ -52,6 +50,15 @@ def columns_of(warehouse: Warehouse, check: FailingRows) -> tuple[Column, ...]:
     return warehouse.rows_of(inner[1] if inner else check.relation).columns
 
 
+def rows_in(check: FailingRows, starts: Mapping[int, datetime]) -> tuple[Rows, str]:
+    """Those of the periods with these numbers, or of the whole table, and SQL for a row's number."""
+    stretches = {n: (start, check.later(start, 1)) for n, start in starts.items()}
+    cases = (f"when {check.within([stretch])} then {n}" for n, stretch in stretches.items())
+    period = f"case {' '.join(cases)} end" if starts else None
+    relation, conditions = check.with_copies([*stretches.values()], period)
+    return Rows(f"(select * from {relation})", (), tuple(conditions)), period or str(BAD)
+
+
 class _Examination:
     def __init__(
         self,
@@ -63,12 +70,8 @@ class _Examination:
         self.warehouse, self.check, self.privacy = warehouse, check, privacy
         self.columns = columns_of(warehouse, check)
         self.subject = self._column_for(check.column)
-        self.alike, periods = _periods(check, known_bad)
-        cases = (f"when {check.within([stretch])} then {n}" for n, stretch in periods.items())
-        self.period = f"case {' '.join(cases)} end" if periods else str(BAD)
-        scope = [*check.partition, *filter(None, [check.within([*periods.values()])])]
-        relation, conditions = check.with_copies(scope, self.period if periods else None)
-        self.rows = Rows(f"(select * from {relation})", (), tuple(conditions))
+        self.alike, starts = _periods(check, known_bad)
+        self.rows, self.period = rows_in(check, starts)
         numbers = (c for c in self.columns if c.is_number and not sounds_like_key(c.name))
         self.sums = sorted(
             (c for c in numbers if not privacy.is_marked(c.name)),
@@ -82,10 +85,9 @@ class _Examination:
         found = Evidence()
         if not counts.usual and not fault:
             return Evidence(["No earlier period is well and has rows to compare it with."])
-        if counts.total(0):
-            named = [name for name in self.labels if name not in self.ranges]
-            found.values = list(filter(None, map(counts.came_and_went, named)))
-        own = [v for v in found.values if self.subject and v.column == self.subject.name and v.came]
+        named = [name for name in self.labels if name not in self.ranges and counts.total(0)]
+        values = list(filter(None, map(counts.came_and_went, named)))
+        own = [v for v in values if self.subject and v.column == self.subject.name and v.came]
         what = "rows that break the rule"
         if own and not fault:  # where does the new value come from?
             news = ", ".join(map(self.warehouse.dialect.literal, own[0].came))
@@ -111,8 +113,9 @@ class _Examination:
             if sentence := self._locate(found, counts, measure, rows, fault):
                 found.sentences.append(sentence)
                 break
-        shown = found.values[:3]
-        found.sentences += [f"{wording.came_and_went(v, self._may_name)}." for v in shown]
+        found.sentences += [
+            f"{wording.came_and_went(v, self._may_name(v.column))}." for v in values[:3]
+        ]
         found.sentences += self._bad_values(counts) if check.fault else []
         return found
 
@@ -136,15 +139,14 @@ class _Examination:
             return find_segment(breakdowns(part, segment.column), known)
 
         whole = breakdowns(counts)
-        found.segments = narrowed(find_segment(whole, known), within)
-        if found.segments:
-            return wording.as_sentence(wording.held_by(rows, found.segments, self._may_name))
+        segments = narrowed(find_segment(whole, known), within)
+        found.segments = [one.shown_if(self._may_name(one.column)) for one in segments]
+        if segments:
+            return wording.as_sentence(wording.held_by(rows, found.segments))
         whole = [breakdown for breakdown in whole if len(breakdown.tallies) > 1]
         # Against periods of quite another size, any fault would look even.
-        found.is_even = is_even(whole, known) and 2 / 3 < self._scale(counts) < 3 / 2
-        names = listing([breakdown.column for breakdown in whole])
-        if found.is_even:
-            return f"The {rows} are spread evenly over {names}."
+        if is_even(whole, known) and 2 / 3 < self._scale(counts) < 3 / 2:
+            return f"The {rows} are spread evenly over {listing([one.column for one in whole])}."
         return None
 
     def _count(self, rows: Rows, fault: str | None) -> Counts:
@@ -267,7 +269,7 @@ class _Examination:
 
 def _periods(
     check: FailingRows, known_bad: Sequence[datetime]
-) -> tuple[set[int], dict[int, Stretch]]:
+) -> tuple[set[int], dict[int, datetime]]:
     """The bad period and those before it, by number, and the numbers of those most like it.
 
     They are the same weekdays, or the same hour of other days. A young table has only the others.
@@ -281,8 +283,7 @@ def _periods(
     alike = [check.later(start, days=n * days) for n in back] if days else recent
     bad = {*known_bad, *(first for first, _ in check.bad_periods)}
     starts = [start, *sorted({*alike, *recent} - bad, reverse=True)]
-    numbers = {n for n, first in enumerate(starts) if first in alike}
-    return numbers, {n: (first, check.later(first, 1)) for n, first in enumerate(starts)}
+    return {n for n, first in enumerate(starts) if first in alike}, dict(enumerate(starts))
 
 
 def _variance(counts: Counts) -> float:

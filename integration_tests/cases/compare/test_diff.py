@@ -272,7 +272,7 @@ def test_the_python_method_scans_an_unchanged_table_once_a_side(pull_request, mo
     found = pillars.Project(folder, profiles_dir=folder).diff("channels", "a_cent", state="prod")
     assert [model.name for model in found.changed] == ["a_cent"]
     scans = [sql for sql in queries if " as compared" in sql]
-    assert len([sql for sql in scans if '"channels"' in sql]) == 2
+    assert len([sql for sql in scans if '"channels"' in sql]) == 1
     assert len([sql for sql in scans if '"a_cent"' in sql]) <= 6
 
 
