@@ -25,7 +25,12 @@ _OF_INCREMENTAL_RUNS |= {
 
 
 def find_incremental_change(
-    warehouse: Warehouse, change: PullRequest, rerunner: Rerunner, compare: Compare, node_id: str
+    warehouse: Warehouse,
+    change: PullRequest,
+    rerunner: Rerunner,
+    compare: Compare,
+    node_id: str,
+    way: Way,
 ) -> Trial | None:
     """For an edited incremental model whose full builds agree."""
     config = change.build.config(node_id)
@@ -36,7 +41,6 @@ def find_incremental_change(
         raise Unproved(
             f"only production's incremental runs can show what its new {listing(names)} does"
         )
-    way = Way(rerunner.as_in_production(node_id).under, rerunner.needs_sources(node_id))
     full = rerunner.queries(node_id, way)
     old, new = rerunner.queries(
         node_id, replace(way, under=replace(way.under, is_incremental=True))

@@ -10,6 +10,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 
 from pillars.compare.difference import find_difference
 from pillars.compare.matching import Pair, compare
@@ -32,6 +33,7 @@ from pillars.privacy import privacy_of
 
 _DAY = timedelta(days=1)
 _SWITCH = re.compile(r"is_incremental|env_var|target\.name")
+_MOST_WAYS = 3  # a switch has few; a value that goes into the SQL has as many as there are guesses
 _SAME = "no change in the data"
 _UNSTABLE = "it differs each time that its SQL is run, which the pull request did not touch"
 _DECLARE = "Check that yourself, and declare it."
@@ -105,27 +107,41 @@ class Comparison:
         except (CannotRerun, DatabaseError) as error:
             return replace(self._by_tables(stored, error), can_rerun=False)
 
+    @cached_property
+    def _as_in_production(self) -> Way:
+        """Where production's settings are not known, any will do if the sides agree under all."""
+        ways = self._rerunner.as_in_production(self._model.id)
+        forms = [self._rerunner.queries(self._model.id, way) for way in ways if ways[1:]]
+        edited = [form for form in forms if not are_alike(*form)]
+        if edited[_MOST_WAYS:] or not all(self._run(form).agrees for form in edited):
+            settings = [way.under.settings for way in ways]
+            names = [n for n in settings[0] if any(s[n] != settings[0][n] for s in settings)]
+            raise Unproved(
+                f"what it does in production depends on {listing(names)}, which production's "
+                "manifest.json and run_results.json do not show"
+            )
+        return ways[0]
+
+    def _run(self, queries: Sequence[str], stored: Fingerprint | None = None) -> Trial:
+        return run_trial(self._warehouse, self._compare, queries, stored)
+
     def _deciding_trial(self, stored: Fingerprint | None) -> tuple[Trial, bool]:
         """And whether it found a change that shows only when the model is run from the sources."""
         rerunner, node_id = self._rerunner, self._model.id
-
-        def run(queries: Sequence[str]) -> Trial:
-            return run_trial(self._warehouse, self._compare, queries, stored)
-
         if rerunner.needs_sources(node_id):
-            return run(rerunner.queries(node_id, rerunner.as_in_production(node_id))), True
-        first = run(rerunner.queries(node_id, rerunner.as_built))
+            return self._run(rerunner.queries(node_id, self._as_in_production), stored), True
+        first = self._run(rerunner.queries(node_id, rerunner.as_built), stored)
         may_be_of_this_target = self._model.edit and rerunner.production.guesses(node_id)
         if not self._is_touched or not (first.agrees or may_be_of_this_target):
             return first, False
         try:
-            way = rerunner.as_in_production(node_id)
-            if not first.agrees and not run(rerunner.queries(node_id, Way(way.under))).agrees:
+            way = self._as_in_production
+            if not first.agrees and not self._run(rerunner.queries(node_id, Way(way.under))).agrees:
                 return first, False
             queries = rerunner.queries(node_id, way)
             if queries == first.queries or (first.agrees and are_alike(*queries)):
                 return first, False
-            second = run(queries)
+            second = self._run(queries, stored)
         except (CannotRerun, DatabaseError) as error:
             if not first.agrees:
                 return first, False
@@ -175,8 +191,9 @@ class Comparison:
         if self._kinds[1] != "incremental" or not model.edit:
             return False
         try:
+            way = Way(self._as_in_production.under, self._rerunner.needs_sources(model.id))
             trial = find_incremental_change(
-                self._warehouse, change, self._rerunner, self._compare, model.id
+                self._warehouse, change, self._rerunner, self._compare, model.id, way
             )
         except (CannotRerun, DatabaseError) as error:
             raise self._unproved("its incremental runs cannot be tried", error) from error

@@ -75,7 +75,7 @@ class ProductionRun:
         """The values to try are those that the Jinja compares with, and those only the SQL has."""
         stored = " ".join(str(self._production.node(key).get("compiled_code")) for key in parts)
         values = ["prod", *re.findall(r"""['"]([\w-]+)['"]""", " ".join(_COMPARISON.findall(text)))]
-        values += ["true", "false", *sorted({*_WORD.findall(stored)} - {*_WORD.findall(text)})]
+        values += ["true", "false", "7", *sorted({*_WORD.findall(stored)} - {*_WORD.findall(text)})]
         choices = {name: [os.environ.get(name), None, *values] for name in _ENV_VAR.findall(text)}
         choices[TARGET_NAME] = [self._production.target or "prod"]
         if TARGET_NAME in text and not self._production.target:

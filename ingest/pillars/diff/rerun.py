@@ -16,14 +16,7 @@ from pillars.dbt.artifacts.values import Row, digest
 from pillars.dbt.options import DbtOptions
 from pillars.diff import sql
 from pillars.diff.builds import Build
-from pillars.diff.compiler import (
-    TARGET_NAME,
-    CannotRerun,
-    Circumstances,
-    Compiled,
-    Compiler,
-    Unproved,
-)
+from pillars.diff.compiler import TARGET_NAME, CannotRerun, Circumstances, Compiled, Compiler
 from pillars.diff.production import ProductionRun
 from pillars.diff.pull_request import PullRequest
 from pillars.history.writers.base import DatabaseError
@@ -73,6 +66,8 @@ class Rerunner:
         self._describe = cache(warehouse.rows_of)
         self.production = ProductionRun(options, compiler, change, warehouse.profile.target_name)
         self.as_built = Way(Circumstances(self._build, self._build.variables))
+        target = {TARGET_NAME: self._production.target or "prod"}
+        self._under_production = replace(self.as_built.under, settings=target)
         # Of each model that was compared, for its children to read. The others are deferred.
         self.tables: dict[str, Tables] = {}
         self._ctes: dict[str, str] = {}  # by name, each after those that it reads
@@ -87,22 +82,16 @@ class Rerunner:
             raise CannotRerun("a hook or header changed, and it is more than a DELETE or UPDATE")
         return self._whole(old), self._whole(new)
 
-    def as_in_production(self, node_id: str) -> Way:
-        """Under production's target name, --vars and environment, and from the sources."""
-        guesses = self.production.guesses(node_id)
-        if guesses[1:] and self._change.edits(node_id):
-            forms = {self.queries(node_id, Way(under)) for under in guesses}
-            if len(forms) > 1 and not all(sql.are_alike(*form) for form in forms):
-                settings = [under.settings for under in guesses]
-                names = [n for n in settings[0] if any(s[n] != settings[0][n] for s in settings)]
-                raise Unproved(
-                    f"what it does in production depends on {listing(names)}, which production's "
-                    "manifest.json and run_results.json do not show"
-                )
-        target = {TARGET_NAME: self._production.target or "prod"}
+    def as_in_production(self, node_id: str) -> list[Way]:
+        """From the sources, under each of production's possible settings that gives other SQL."""
+        guesses = self.production.guesses(node_id) or [self._under_production]
+        guesses = guesses if self._change.edits(node_id) else guesses[:1]
+        forms = {self.queries(node_id, Way(under)): under for under in guesses}
         old, new = (side.lineage(key) for side, key in self._change.sides(node_id))
-        under = guesses[0] if guesses else replace(self.as_built.under, settings=target)
-        return Way(under, True, frozenset(old & new).difference(self.tables))
+        return [
+            Way(under, True, frozenset(old & new).difference(self.tables))
+            for under in forms.values()
+        ]
 
     def has_other_inputs(self, node_id: str) -> bool:
         """Whether the pull request changed what it reads, or what that holds."""

@@ -51,7 +51,7 @@ def columns_of(warehouse: Warehouse, check: FailingRows) -> tuple[Column, ...]:
 
 
 def rows_in(check: FailingRows, starts: Mapping[int, datetime]) -> tuple[Rows, str]:
-    """Those of the periods with these numbers, or of the whole table, and SQL for a row's number."""
+    """The rows of these periods, or of the whole table, and SQL for a row's period number."""
     stretches = {n: (start, check.later(start, 1)) for n, start in starts.items()}
     cases = (f"when {check.within([stretch])} then {n}" for n, stretch in stretches.items())
     period = f"case {' '.join(cases)} end" if starts else None
