@@ -1,7 +1,6 @@
 """What dbt's artifacts say about production's build and about this one."""
 
 from collections.abc import Iterator
-from datetime import timezone
 from functools import cached_property
 from pathlib import Path
 
@@ -29,8 +28,7 @@ class Build:
         self.project_name = manifest.project_name
         self.invocation_id = artifact.invocation_id
         metadata = mapping(self.document.get("metadata"))
-        started = moment(metadata.get("run_started_at") or metadata.get("generated_at"))
-        self.started_at = started and started.replace(tzinfo=timezone.utc)
+        self.started_at = moment(metadata.get("run_started_at") or metadata.get("generated_at"))
         self.codes = manifest.codes
         # Its models, seeds, snapshots, sources and exposures.
         self.assets = {key: row for key, row in manifest.nodes.items() if "check_id" not in row}
@@ -82,6 +80,13 @@ class Build:
     def materialized(self, node_id: str) -> str:
         return str(self.config(node_id).get("materialized") or "")
 
+    def is_fresh(self, node_id: str) -> bool:
+        """Whether this run built it whole. An incremental table may hold an earlier run's rows."""
+        is_refreshed = self.config(node_id).get("full_refresh")
+        is_refreshed = self.arguments.get("full_refresh") if is_refreshed is None else is_refreshed
+        is_whole = is_refreshed or self.materialized(node_id) != "incremental"
+        return bool(is_whole) and self.statuses.get(node_id) == "success"
+
     def lineage(self, *node_ids: str) -> set[str]:
         """The nodes and their ancestors."""
         return {*node_ids, *reachable(self.parents, node_ids)}
@@ -102,7 +107,7 @@ class Build:
         texts = [self.node(key).get("raw_code") for key in node_ids]
         texts += [self.node(key).get("macro_sql") for key in sorted(macros)]
         for config in map(self.config, node_ids):
-            texts += [hook["sql"] for name in HOOKS for hook in config.get(name, [])]
+            texts += [hook["sql"] for name in HOOKS for hook in listed(config.get(name))]
         return "\n".join(map(str, texts))
 
     def keys(self, node_id: str) -> list[tuple[str, ...]]:

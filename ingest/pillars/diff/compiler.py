@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import timezone
 from functools import cached_property
 from typing import Any
 
@@ -16,16 +17,11 @@ from pillars.diff.builds import Build
 from pillars.diff.sql import split
 from pillars.errors import PillarsError
 
-TARGET_NAME = "target.name"
 _READS = re.compile(r"[(\s]*(select|with|from|show|desc|describe|values)\b", re.IGNORECASE)
 
 
 class CannotRerun(PillarsError):
     """Its text says why, and what would help."""
-
-
-class Unproved(CannotRerun):
-    """The pull request has an edit that no run here can try, so equal tables prove nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +30,7 @@ class Circumstances:
 
     run: Build  # whose --sample, time and invocation id it gets
     variables: Row  # over those of dbt_project.yml
-    # The target's name, and environment variables. None is unset, and the rest are as they are.
+    # Such as `target.name`, and environment variables. None is unset; the rest are as they are.
     settings: Mapping[str, str | None] = field(default_factory=dict)
     is_incremental: bool = False
     # By node: `database`, `schema` or `alias` in place of the manifest's, or another `begin`.
@@ -99,9 +95,8 @@ class Compiler:
             is_incremental=lambda: under.is_incremental,
             should_full_refresh=lambda: not under.is_incremental,
             invocation_id=under.run.invocation_id,
-            run_started_at=under.run.started_at,
-            target=context["target"]
-            | {"name": under.settings.get(TARGET_NAME, config.target_name)},
+            run_started_at=(at := under.run.started_at) and at.replace(tzinfo=timezone.utc),
+            target={k: under.settings.get(f"target.{k}", x) for k, x in context["target"].items()},
         )
 
         def statements(hooks: list[str]) -> dict[str, set[str]]:

@@ -15,12 +15,13 @@ from itertools import islice, product
 from pillars.dbt.artifacts.graph import package_of
 from pillars.dbt.artifacts.values import Row, mapping
 from pillars.dbt.options import DbtOptions
-from pillars.diff.compiler import TARGET_NAME, CannotRerun, Circumstances, Compiler
+from pillars.diff.compiler import CannotRerun, Circumstances, Compiler
 from pillars.diff.pull_request import PullRequest
 from pillars.diff.sql import tokens
 
 _VAR = re.compile(r"""\bvar\s*\(\s*['"]?([\w.:-]+)""")
 _ENV_VAR = re.compile(r"""\benv_var\s*\(\s*['"](\w+)""")
+SWITCH = re.compile(r"env_var|target\.name|target\.(?!type)\w+(?= *(?:[=!]=|in |not ))")
 _COMPARISON = re.compile(r"\{[{%][^}]*(?:[=!]=|\bin\b)[^}]*\}")
 _WORD = re.compile(r"(?<=')[^'\s][^'\n]*(?=')|[\w.-]+")
 # With these, the same code and vars may well give other SQL.
@@ -63,7 +64,7 @@ class ProductionRun:
         text = production.jinja(*parts) + build.jinja(*build.inlined(node_id))
         text += str([_written(self._options, node_id).get(name) for name in _VAR.findall(text)])
         given = build.variables.keys() & {name for key in parts for name in self._named_in(key)}
-        if not given and "env_var" not in text and TARGET_NAME not in text:
+        if not given and not SWITCH.search(text):
             return []
         guesses = self._settings(parts, text)
         right = [one for one in guesses if all(self._reproduce(key, one)[0] for key in parts)]
@@ -77,9 +78,10 @@ class ProductionRun:
         values = ["prod", *re.findall(r"""['"]([\w-]+)['"]""", " ".join(_COMPARISON.findall(text)))]
         values += ["true", "false", "7", *sorted({*_WORD.findall(stored)} - {*_WORD.findall(text)})]
         choices = {name: [os.environ.get(name), None, *values] for name in _ENV_VAR.findall(text)}
-        choices[TARGET_NAME] = [self._production.target or "prod"]
-        if TARGET_NAME in text and not self._production.target:
-            choices[TARGET_NAME] += [name for name in values if name != self._own_target]
+        for name in sorted({*SWITCH.findall(text)} - {"env_var"}):
+            choices[name] = [value for value in values if value != self._own_target]
+        if self._production.target or "target.name" not in choices:
+            choices["target.name"] = [self._production.target or "prod"]
         guesses = islice(product(*map(dict.fromkeys, choices.values())), _MOST_GUESSES)
         return [dict(zip(choices, guess, strict=True)) for guess in guesses]
 

@@ -12,7 +12,7 @@ from pillars.dbt.artifacts.graph import reachable, type_of
 from pillars.dbt.artifacts.values import Row
 from pillars.dbt.options import DbtOptions
 from pillars.diff.builds import Build, read_own_build, read_state
-from pillars.diff.model import Comparison, Context, Request
+from pillars.diff.model import Comparison, Request
 from pillars.diff.pull_request import PullRequest
 from pillars.diff.rerun import Rerunner, Tables
 from pillars.diff.results import Diff, ModelDiff, sides
@@ -24,6 +24,7 @@ from pillars.status.reading import selected
 from pillars.text.progress import OnStep, no_progress
 from pillars.text.terminal import counted
 
+Models = dict[str, ModelDiff]
 _COMPARED = ("model", "seed", "snapshot")
 _NOT_BUILT = {"error": "failed", "skipped": "was skipped", "partial success": "partly failed"}
 
@@ -42,20 +43,18 @@ def diff_project(
     with open_warehouse(options) as warehouse:
         change = PullRequest(production, build, warehouse)
         rerunner = Rerunner(options, warehouse, change, excluded)
-        context = Context(warehouse, change, rerunner, {}, request)
-        models = context.models
-        models |= {model.id: model for model in _candidates(context, build.lineage(*wanted))}
+        models = {model.id: model for model in _candidates(rerunner, build.lineage(*wanted))}
         for done, model in enumerate(models.values()):
             progress("Comparing models", done, len(models))
             if not model.problem:
-                _compare(context, model)
+                _compare(rerunner, request, models, model)
         if models:
             progress("Comparing models", len(models), len(models))
     for key in production.assets:
         if _has_table(production, key) and change.removes(key):
             models[key] = ModelDiff(key, production.name(key), left_behind=production.relation(key))
             models[key].settle("removed", "removed")
-    _trace(context)
+    _trace(rerunner, models)
     # Of a model that was asked for and not built, only the models above it can tell.
     above = build.lineage(*(wanted & build.assets.keys()) - models.keys()) - excluded
     wanted |= {key for key in above & models.keys() if models[key].status != "same"}
@@ -97,9 +96,9 @@ def _selected(assets: dict[str, Row], selectors: Sequence[str]) -> set[str]:
     return {row["asset_id"] for row in selected(rows, selectors)}
 
 
-def _candidates(context: Context, needed: set[str]) -> Iterator[ModelDiff]:
+def _candidates(rerunner: Rerunner, needed: set[str]) -> Iterator[ModelDiff]:
     """Parents first. As for dbt's --defer, a model was built here if its relation exists."""
-    change, tables_in = context.change, cache(context.warehouse.dialect.all_tables)
+    change, tables_in = rerunner.change, cache(rerunner.warehouse.dialect.all_tables)
     production, build = change.production, change.build
     for key in TopologicalSorter(build.parents).static_order():
         if key not in needed or key not in build.assets or not _has_table(build, key):
@@ -108,7 +107,7 @@ def _candidates(context: Context, needed: set[str]) -> Iterator[ModelDiff]:
         model = ModelDiff(key, asset["name"], edit="new")
         if production.relation(old_id):
             parts = [f"was {production.name(old_id)}"] if old_id != key else []
-            parts += [f"{listing(edits)} changed"] if (edits := _edits(context, key)) else []
+            parts += [f"{listing(edits)} changed"] if (edits := _edits(rerunner, key)) else []
             model.edit = ", ".join(parts) or None
         names = tables_in(Location(asset.get("relation_database", ""), asset["relation_schema"]))
         is_production = build.relation(key) == production.relation(old_id)
@@ -125,26 +124,26 @@ def _candidates(context: Context, needed: set[str]) -> Iterator[ModelDiff]:
         yield model
 
 
-def _edits(context: Context, node_id: str) -> list[str]:
-    change, variables = context.change, context.rerunner.production.variables
+def _edits(rerunner: Rerunner, node_id: str) -> list[str]:
+    change, variables = rerunner.change, rerunner.production.variables
     parts = change.production.inlined(change.old_ids[node_id])
     names = sorted({name for key in parts for name in variables(key).changed})
     return change.edits(node_id) + ([f"var {listing(names, 'or')}"] if names else [])
 
 
-def _compare(context: Context, model: ModelDiff) -> None:
-    change, tables = context.change, context.rerunner.tables
+def _compare(rerunner: Rerunner, request: Request, models: Models, model: ModelDiff) -> None:
+    change, tables = rerunner.change, rerunner.tables
     built, old_id = str(change.build.relation(model.id)), change.old_ids.get(model.id, "")
     tables[model.id] = Tables(None, built, can_rerun=model.edit == "new")
     try:
         if model.edit == "new":
-            rows = context.warehouse.measure(Rows(built, ()), {"": "count(*)"})[""]
+            rows = rerunner.warehouse.measure(Rows(built, ()), {"": "count(*)"})[""]
             model.rows = sides(None, rows)
             model.settle("new", f"new, with {counted(rows, 'row')}")
             return
-        tables[model.id] = Comparison(context, model).run()
+        tables[model.id] = Comparison(rerunner, request, models, model.id).run()
     except DatabaseError as error:
-        model.leave_open(context.reason(error))
+        model.leave_open(request.reason(error))
     except PillarsError as error:
         model.leave_open(f"meta.pillars.diff is not valid: {error}")
     if model.edit == "new" or change.keeps_table(model.id, old_id):
@@ -158,9 +157,9 @@ def _compare(context: Context, model: ModelDiff) -> None:
         model.settle("new", f"new, with {counted(model.rows['after'], 'row')}")
 
 
-def _trace(context: Context) -> None:
+def _trace(rerunner: Rerunner, models: Models) -> None:
     """Finds what follows from each change, and what is intended. Parents come first."""
-    models, change = context.models, context.change
+    change = rerunner.change
 
     def passes(key: str) -> bool:
         return key not in models or models[key].status != "same"
@@ -182,19 +181,19 @@ def _trace(context: Context) -> None:
                         models[key].follows.append(model.name)
             model.affected_owners = sorted(filter(None, owners))
         if model.can_be_intended:
-            model.intended = change.intended(model.id) or _intended_above(context, model)
+            model.intended = change.intended(model.id) or _intended_above(rerunner, models, model)
         model.details += consequences(model)
 
 
-def _intended_above(context: Context, model: ModelDiff) -> str | None:
+def _intended_above(rerunner: Rerunner, models: Models, model: ModelDiff) -> str | None:
     """A declaration covers a model below it only if nothing else has changed that model."""
     if model.status in ("new", "removed") or model.left_behind:
         return None
-    change, build = context.change, context.change.build
+    change, build = rerunner.change, rerunner.change.build
     declared = {f"ephemeral model {build.name(key)}": key for key in build.inlined(model.id)[1:]}
     declared |= {f"source {build.name(key)}": key for key in build.inputs(model.id)}
-    reasons = [change.intended(declared.get(edit, "")) for edit in _edits(context, model.id)]
-    parents = filter(None, map(context.models.get, sorted(build.inputs(model.id))))
+    reasons = [change.intended(declared.get(edit, "")) for edit in _edits(rerunner, model.id)]
+    parents = filter(None, map(models.get, sorted(build.inputs(model.id))))
     reasons += [parent.intended for parent in parents if parent.can_be_intended]
     return reasons[0] if reasons and all(reasons) else None
 

@@ -16,7 +16,7 @@ from pillars.dbt.artifacts.values import Row, digest
 from pillars.dbt.options import DbtOptions
 from pillars.diff import sql
 from pillars.diff.builds import Build
-from pillars.diff.compiler import TARGET_NAME, CannotRerun, Circumstances, Compiled, Compiler
+from pillars.diff.compiler import CannotRerun, Circumstances, Compiled, Compiler
 from pillars.diff.production import ProductionRun
 from pillars.diff.pull_request import PullRequest
 from pillars.history.writers.base import DatabaseError
@@ -60,13 +60,13 @@ class Rerunner:
     def __init__(
         self, options: DbtOptions, warehouse: Warehouse, change: PullRequest, excluded: set[str]
     ) -> None:
-        self._warehouse, self._change, self._excluded = warehouse, change, excluded
+        self.warehouse, self.change, self._excluded = warehouse, change, excluded
         self._production, self._build = change.production, change.build
         self._compiler = compiler = Compiler(options, warehouse.profile, change.build)
         self._describe = cache(warehouse.rows_of)
         self.production = ProductionRun(options, compiler, change, warehouse.profile.target_name)
         self.as_built = Way(Circumstances(self._build, self._build.variables))
-        target = {TARGET_NAME: self._production.target or "prod"}
+        target = {"target.name": self._production.target or "prod"}
         self._under_production = replace(self.as_built.under, settings=target)
         # Of each model that was compared, for its children to read. The others are deferred.
         self.tables: dict[str, Tables] = {}
@@ -76,7 +76,7 @@ class Rerunner:
     def queries(self, node_id: str, way: Way) -> tuple[str, str]:
         self._require_same_procedure(node_id)
         (old, old_effects), (new, new_effects) = (
-            self._select(side, key, way) for side, key in self._change.sides(node_id)
+            self._select(side, key, way) for side, key in self.change.sides(node_id)
         )
         if old_effects != new_effects:
             raise CannotRerun("a hook or header changed, and it is more than a DELETE or UPDATE")
@@ -85,9 +85,9 @@ class Rerunner:
     def as_in_production(self, node_id: str) -> list[Way]:
         """From the sources, under each of production's possible settings that gives other SQL."""
         guesses = self.production.guesses(node_id) or [self._under_production]
-        guesses = guesses if self._change.edits(node_id) else guesses[:1]
+        guesses = guesses if self.change.edits(node_id) else guesses[:1]
         forms = {self.queries(node_id, Way(under)): under for under in guesses}
-        old, new = (side.lineage(key) for side, key in self._change.sides(node_id))
+        old, new = (side.lineage(key) for side, key in self.change.sides(node_id))
         return [
             Way(under, True, frozenset(old & new).difference(self.tables))
             for under in forms.values()
@@ -118,20 +118,20 @@ class Rerunner:
 
     def _require_same_procedure(self, node_id: str) -> None:
         """A query stands for a model only as far as dbt does the same with it on both sides."""
-        changed = self._change.changed_config(node_id)
-        kinds = {side.materialized(key) for side, key in self._change.sides(node_id)}
+        changed = self.change.changed_config(node_id)
+        kinds = {side.materialized(key) for side, key in self.change.sides(node_id)}
         if "snapshot" in kinds:
             changed &= _OF_SNAPSHOTS | {"materialized"}
         if changed and not kinds <= _HOLDS_ITS_QUERY:
             raise CannotRerun(f"no query can show what its new {listing(sorted(changed))} does")
-        if self._change.edits_start:
+        if self.change.edits_start:
             raise CannotRerun("the project's on-run-start changed")
 
     def _unshared_inputs(self, node_id: str) -> tuple[set[str], set[str]]:
         """Those that only production's code reads, and only this build's."""
-        old, new = (side.inputs(key) for side, key in self._change.sides(node_id))
-        shared = {key for key in old if self._change.new_ids.get(key) in new}
-        return old - shared, new - {self._change.new_ids[key] for key in shared}
+        old, new = (side.inputs(key) for side, key in self.change.sides(node_id))
+        shared = {key for key in old if self.change.new_ids.get(key) in new}
+        return old - shared, new - {self.change.new_ids[key] for key in shared}
 
     def _select(self, side: Build, node_id: str, way: Way) -> tuple[str, list[list[str]]]:
         """The model's rows as a query, and the statements of its hooks that this leaves out."""
@@ -174,7 +174,7 @@ class Rerunner:
         for statement in hooks:
             if statement in compiled.post_hooks and sql.rewrites(statement, table):
                 names = self._describe(self._whole(query)).names
-                quoted = [*map(self._warehouse.dialect.quoted, names)]
+                quoted = [*map(self.warehouse.dialect.quoted, names)]
                 rewritten = sql.after(statement, compiled.this, quoted)
                 query = sql.with_inputs(rewritten, inputs | {compiled.this: self._cte(query)}, {})
             elif (
@@ -188,7 +188,7 @@ class Rerunner:
     def _find_rows(self, side: Build, node_id: str, way: Way) -> str:
         """The table that holds an input's rows on this side, or else a CTE that gives them."""
         is_old = side is self._production
-        new_id = self._change.new_ids.get(node_id, "") if is_old else node_id
+        new_id = self.change.new_ids.get(node_id, "") if is_old else node_id
         deferred = self._relations(side, node_id)[1]
         tables = self.tables.get(new_id, Tables(deferred, deferred))
         if not (table := tables.old if is_old else tables.new):
@@ -249,16 +249,16 @@ class Rerunner:
         places = {key: self._place(side, key) for key in side.parents[node_id]}
         if side is self._production:
             under = replace(under, variables=self.production.written(node_id) | under.variables)
-            if new_id := self._change.new_ids.get(node_id):  # `this` is in this build's schema
+            if new_id := self.change.new_ids.get(node_id):  # `this` is in this build's schema
                 own = self._build.node(new_id)
                 places[node_id] = {part: own[part] for part in ("database", "schema")}
-                if "begin" not in self._change.changed_config(new_id):
+                if "begin" not in self.change.changed_config(new_id):
                     places[node_id]["begin"] = self._build.config(new_id).get("begin")
         return self._compiler.compile(side, node_id, replace(under, places=places))
 
     def _place(self, side: Build, node_id: str) -> Row:
         """The node whose relation a macro should look at, to learn this input's columns."""
-        change = self._change
+        change = self.change
         is_old = side is self._production
         new_id = change.new_ids.get(node_id, "") if is_old else node_id
         old_id = node_id if is_old else change.old_ids.get(node_id, "")
