@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from pillars.compare.warehouse import Column, Rows, Warehouse
 
-_CASE_MATTERS = ("postgres", "snowflake")  # elsewhere a query finds a column in any spelling
 _EXACT = ("integer", "decimal", "date", "boolean", "text")
 _MOST_PAIRS = 100  # of a dropped and an added column, each of which takes a scan
 
@@ -32,7 +31,7 @@ def pair_columns(
     kept = {name: now for name, now in names.items() if now}
     renamed = _renamed(warehouse, before, after, kept)
     names |= renamed
-    if warehouse.dialect.adapter_type in _CASE_MATTERS:
+    if warehouse.dialect.names_have_case:
         renamed |= {name: now for name, now in kept.items() if name != now}
     shared = [(replace(old[name], name=now), new[now]) for name, now in names.items() if now]
     changes = ColumnChanges(

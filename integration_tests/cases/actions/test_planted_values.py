@@ -53,9 +53,7 @@ def clinic(new_project):
             project.outputs[" ".join(command)] = done.output
         project.alerts = hook.received
     shop = Project(project.folder, profiles_dir=project.folder)
-    project.outputs["Python"] = repr(
-        [[cause.from_table for cause in shop.why()], shop.explain(), shop.gate()]
-    )
+    project.outputs["Python"] = repr([shop.why(), shop.explain(), shop.gate()])
     project.outputs["webhook"] = json.dumps(project.alerts)
     project.outputs["report"] = (project.folder / "report.html").read_text()
     return project

@@ -82,6 +82,7 @@ class Writer:
     hash: str
     hashed = "{0}"
     sum_of_hashes = "sum({0})"
+    names_have_case = False  # whether a query finds a column only in its own spelling
     zoned_type = r".*with time zone"  # the types of time that `in_utc` takes
     in_utc = "timezone('UTC', {0})"
     decimal = "cast({0} as decimal(38, {1}))"  # with {1} decimal places

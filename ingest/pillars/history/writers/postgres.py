@@ -13,6 +13,7 @@ from pillars.history.writers.transactions import TransactionalWriter
 
 class PostgresWriter(TransactionalWriter):
     adapter_type = "postgres"
+    names_have_case = True
     hash = "hashtextextended(cast(row({0}) as text), 0)"
     decimal = "trim_scale(cast({0} as numeric))"
     before_reading = "set transaction read only; set local jit = off; "

@@ -9,6 +9,7 @@ from pillars.history.writers.base import Commented, Writer
 
 class SnowflakeWriter(Writer):
     adapter_type = "snowflake"
+    names_have_case = True
     unpacked = "table(flatten(input => parse_json({0}))) as encoded"
     field = "cast(encoded.value[{0}] as varchar)"
     hash = "hash({0})"
