@@ -1,7 +1,7 @@
 """Databricks' driver, replaced by one that has a local Spark evaluate the statements.
 
 The real dbt-databricks runs on top of it. Spark has neither Delta nor Unity Catalog, so what needs
-those is translated. What Databricks is known to refuse is refused.
+those is translated. It refuses what Databricks may refuse, such as any of Spark's settings.
 """
 
 import json

@@ -1,6 +1,7 @@
 """What an earlier release stored of private values is masked, and its findings go on."""
 
 import json
+import re
 
 import pytest
 
@@ -25,11 +26,19 @@ def test_an_upgrade_masks_history_and_still_recognises_its_values(new_project, t
             done = release.pillars(project.folder, *command, **route)
             assert done.returncode == 0, done.stdout + done.stderr
         assert "pillars_stored_findings" in planted.leaks(planted.stored(project))
+        file, later = tmp_path / "history.duckdb", tmp_path / "later.duckdb"
+        assert release.pillars(project.folder, "ingest", "--history-file", file).returncode == 0
+        assert b"zq hiv" in file.read_bytes()
 
         package.unlink()
         package.symlink_to(REPOSITORY)
         status = project.pillars("status", "visits")
         assert status.code == 0, status.output
+        # In a file, no byte is left either. Nor is one stored when that run is ingested only now.
+        for command, path in [("status", file), ("ingest", later)]:
+            assert (done := project.pillars(command, "--history-file", path)).code == 0, done.output
+            assert "visits" in project.pillars("status", "--history-file", path).stdout
+            assert not re.search(b"zq hiv|zq new|zq@|987,650,00", path.read_bytes()), command
         project.dbt("run", "--select", "package:pillars")
         assert planted.leaks(planted.stored(project) | {"status": status.output}) == {}
         findings = project.view("pillars_stored_findings", "where status = 'fail'")

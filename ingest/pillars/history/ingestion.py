@@ -35,7 +35,7 @@ from pillars.history.environment import EnvironmentGuard, ForeignArtifactError, 
 from pillars.history.key import ensure_key
 from pillars.history.loading import Load, store
 from pillars.history.markers import already_stored
-from pillars.history.migration import drop_leftovers, migrate_if_due
+from pillars.history.migration import drop_leftovers, mask_older_run, migrate_if_due
 from pillars.history.missed_runs import missed
 from pillars.history.node_changes import stored_nodes
 from pillars.history.raised_errors import mask_raised_errors
@@ -230,6 +230,8 @@ class Ingestion:
             document["results"] += dropped_sources(node_ids, current, messages, failed_on_all)
         run = read_run(artifact, document, nodes, parents, self.options.variables, manifest)
         mask_raised_errors(run, document)
+        if manifest and manifest.has_older_package and run.payloads:
+            mask_older_run(self._history, run, read_artifact(manifest.artifact))
         if way_out := unfit_catalog(run.results):
             self.progress.warn(way_out)
         self._add_run(str(artifact.path), run)

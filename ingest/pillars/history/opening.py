@@ -9,7 +9,7 @@ from pillars.dbt.connection import connect_to_file, load_history_profile
 from pillars.dbt.options import DbtOptions
 from pillars.errors import PillarsError
 from pillars.history.location import Location, in_target, locate
-from pillars.history.migration import drop_leftovers, migrate_if_due
+from pillars.history.migration import drop_leftovers, migrate_if_due, renew_file
 from pillars.history.states.updating import State
 from pillars.history.store import History
 from pillars.history.writers import WRITERS, open_writer
@@ -24,7 +24,9 @@ def open_history(
     if file := options.history_file:
         with connect_to_file(file, may_create) as handle:
             location = Location(handle.database, options.history_schema or "main")
-            yield History(WRITERS["duckdb"](handle, handle), location, options)
+            yield (history := History(WRITERS["duckdb"](handle, handle), location, options))
+            if history.was_migrated:
+                renew_file(history, file)
         return
     profile = load_history_profile(options)
     if options.history_target:

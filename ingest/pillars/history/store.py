@@ -37,7 +37,7 @@ class History:
         self.adapter_type = writer.adapter_type
         self.options = options
         self.place = str(options.history_file or location.schema)  # as people know it
-        self.is_new = False
+        self.is_new = self.was_migrated = False
         self.variables: Mapping[str, Any] = {}  # that the views are read with
 
     @property

@@ -58,6 +58,7 @@ class Manifest:
     target: Target | None
     history_schema: str | None
     is_from_cloud: bool
+    has_older_package: bool  # from before 0.4, whose findings named more values
 
     def is_of(self, run: Artifact) -> bool:
         """Whether one dbt command wrote both."""
@@ -103,6 +104,7 @@ def read_manifest(
     anchors = [raw.get(ANCHOR_ID), *listed(mapping(document.get("disabled")).get(ANCHOR_ID))]
     anchor = mapping(next(filter(None, anchors), None))
     version = text(metadata.get("dbt_version"))
+    macros = mapping(document.get("macros"))
     is_v2 = not (version or "").startswith("1.")
     file = _original_of(artifact, options)
     generated = f"{file.parent.name}/generic_tests" if is_v2 else None
@@ -128,6 +130,9 @@ def read_manifest(
         target=target_in(anchor),
         history_schema=text(anchor.get("schema")),
         is_from_cloud="DBT_CLOUD_RUN_ID" in mapping(metadata.get("env")),
+        has_older_package=(
+            "macro.pillars.test_gaps" in macros and "macro.pillars._privacy_of" not in macros
+        ),
     )
 
 

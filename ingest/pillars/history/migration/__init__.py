@@ -5,6 +5,8 @@ What the old history comes to is written once, as an opening balance. Format 1 i
 """
 
 from pillars.history.migration.leftovers import drop_leftovers
+from pillars.history.migration.masking import mask_older_run
+from pillars.history.migration.rewriting import renew_file
 from pillars.history.migration.steps import migrate_if_due
 
-__all__ = ["drop_leftovers", "migrate_if_due"]
+__all__ = ["drop_leftovers", "mask_older_run", "migrate_if_due", "renew_file"]

@@ -15,6 +15,7 @@ from typing import Any
 
 from pillars.dbt.artifacts.files import read_json
 from pillars.dbt.artifacts.private_places import MASK
+from pillars.dbt.artifacts.runs import Run
 from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.artifacts.values import mapping, strings
 from pillars.errors import PillarsError
@@ -95,6 +96,19 @@ def mask_stored(history: History) -> None:
         update(history, table, [one for updates in texts for one in updates])
 
 
+def mask_older_run(history: History, run: Run, manifest: dict[str, Any]) -> None:
+    """A run of an earlier release's checks, before it is stored."""
+    masks = _Masks(history, manifest)
+    for result, payload in run.payloads:
+        asset_id = result.get("asset_id", "")
+        for row in (result, *payload.findings):
+            row |= {k: masks.cell(k, row[k], asset_id) for k in _MASKED & row.keys() if row[k]}
+            if masks.measures_private_column(asset_id, result["check_name"], row.get("metric")):
+                row |= dict.fromkeys(_MEASURES)
+        if asset_id in masks.marked:
+            result.pop("period_digests", None)
+
+
 def masked_memory(history: History, memory: dict[str, Any]) -> dict[str, Any]:
     """The memory that format 2 kept with a state, as plain JSON."""
     return dict(_Masks(history).document(memory, ""))
@@ -123,13 +137,13 @@ def _updates(
 class _Masks:
     """Stored text names its table only in words, so `about` is any text that does."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, manifest: dict[str, Any] | None = None) -> None:
         ensure_key(history)
         self._key = (not history.options.is_apart and stored_key(history)) or secrets.token_hex(16)
         self._scrub = Scrubber(history.options.variables)
-        self._manifest: dict[str, Any] = {}
+        self._manifest = manifest or {}
         with suppress(OSError, PillarsError):
-            self._manifest = read_json(history.options.target_folder / "manifest.json")
+            self._manifest = manifest or read_json(history.options.target_folder / "manifest.json")
         nodes = mapping(self._manifest.get("nodes")) | mapping(self._manifest.get("sources"))
         self._tables: dict[str, dict[str, Privacy]] = defaultdict(dict)  # by word, and then by id
         self._hiding: set[str] = set()  # the assets with a check by a private column
@@ -164,8 +178,8 @@ class _Masks:
         self._may_name = cache(self._may_name_in)
         self._personal = re.compile(personal_values())
 
-    def measures_private_column(self, asset_id: str, check_name: str, metric: str) -> bool:
-        kind = re.fullmatch(rf"{_OF_VALUES}(?:\((.+)\))?", metric)
+    def measures_private_column(self, asset_id: str, check_name: str, metric: str | None) -> bool:
+        kind = re.fullmatch(rf"{_OF_VALUES}(?:\((.+)\))?", metric or "")
         column = kind and (kind[1] or self._columns.get(check_name))
         return bool(column and self._is_private(column, asset_id))
 
@@ -207,9 +221,9 @@ class _Masks:
             else:
                 is_id = key.startswith(("source.", "model.", "seed.", "snapshot."))
                 masked[self.document(key, about)] = self.document(inner, key if is_id else about)
-        if masked.get("partition_key") != value.get("partition_key") and "relation" in value:
+        if masked.get("partition_key") != value.get("partition_key") and "partition_by" in value:
             masked["partition_by"] = []  # its SQL would no longer find that group
-        if "relation" in value and self._is_private(str(value.get("column")), about):
+        if "observed" in value and self._is_private(str(value.get("column")), about):
             is_of_values = re.fullmatch(_OF_VALUES, str(value.get("metric")))
             masked |= dict.fromkeys(_MEASURES if is_of_values else ())
         if masked.get("digest") and not self.marked.isdisjoint(self._privacies(about)):

@@ -1,10 +1,14 @@
 """Changes stored rows, also in Spark's Parquet tables, which can only be written anew."""
 
+import tempfile
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from pillars.history.store import History
+from pillars.text.files import replace_file
 
 _WHOLE_COPY = "__rewritten"
 
@@ -43,3 +47,16 @@ def finish_rewriting(history: History) -> None:
             table, copy = map(history.relation, [name.removesuffix(_WHOLE_COPY), name])
             history.execute(f"insert overwrite {table} select * from {copy}")
             history.execute(f"drop table {copy}")
+
+
+def renew_file(history: History, file: Path) -> None:
+    """DuckDB leaves old rows in a file's free space. Call this last, while the file is locked."""
+    database = history.writer.quoted(history.location.database)
+    with tempfile.TemporaryDirectory(prefix="pillars-") as folder:
+        copy = Path(folder, "renewed.duckdb")
+        history.execute(f"""
+            checkpoint; attach {history.literal(copy)} as pillars_renewed;
+            copy from database {database} to pillars_renewed;
+            checkpoint pillars_renewed; detach pillars_renewed""")
+        with suppress(PermissionError):  # Windows replaces no open file
+            replace_file(file.expanduser(), copy.read_bytes())

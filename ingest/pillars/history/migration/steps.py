@@ -60,6 +60,7 @@ def migrate_if_due(history: History) -> None:
         with history.exclusively():  # earlier releases refuse a history with a later format in it
             note(history, "migration", str(uuid.uuid4()))
     mask_stored(history)
+    history.was_migrated = True
     _keep_variables(history)
     settings = State(history).settings
     with history.exclusively():
