@@ -48,9 +48,10 @@ _SEGMENT = re.compile(
 _MIX = re.compile(r"(?P<opening>mix of (?P<column>.+?) (?:on|in) .*?\d: )(?P<movers>.+)")
 _MOVER = re.compile(r".+?( is [\d.]+% \(expected [\d.]+%\)(?:, )?|…?$)")
 _OF_VALUES = r"(?:min|max|median|p[\d.]+|avg|sum|typical)"
+_FIGURE = r"-?\d(?:[\d,.e+-]*\d)?"
 _MEASURED = re.compile(
     rf"(?P<opening>has (?:{_OF_VALUES}\((.+?)\)|a (?:typical|total) (?!length)(.+?)) of )"
-    r"[-\d][\d,.e+-]*(?P<when> (?:on|in) [^;\n\t]*)?(?:; expected[^;\n\t]*[\d)])?"
+    rf"{_FIGURE}(?P<when> (?:on|in) [^;,\n\t]*)?(?:; expected(?: [a-z]+| \(?{_FIGURE}\)?)+)?"
 )
 _PLAIN_DIGESTS = re.compile(r"#[\da-f]{6}|(?=.*[a-f])[\da-f]{12}")
 _VALUE_DIGEST = re.compile(r"\b[\da-f]{6}\b")
