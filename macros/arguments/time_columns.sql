@@ -1,10 +1,15 @@
-{# A column that holds time, as a DATE or a timestamp. If it holds numbers or text, a few rows show
-   in which form, and `spec.converted` notes how to filter on the column as it is stored. #}
+{# A column that holds time, as a DATE or a timestamp. #}
 {% macro _time_column(spec, text) %}
-    {% set column, sql = pillars._column(spec, text), spec.sql %}
+    {% set column = pillars._column(spec, text) %}
+    {% set is_time = pillars._type_of(spec, column)[1] in ("time", none) %}
+    {{ return(column if is_time else pillars._converted_time(spec, text, column)) }}
+{% endmacro %}
+
+{# A few rows show in which form a column of numbers or text holds time. `spec.converted` notes how
+   to filter on the column as it is stored. #}
+{% macro _converted_time(spec, text, column) %}
     {% set type, kind = pillars._type_of(spec, column) %}
-    {% if kind in ("time", none) %} {{ return(column) }} {% endif %}
-    {% set kind = "other" if type == "money" else kind %}
+    {% set sql, kind = spec.sql, "other" if type == "money" else kind %}
     {% set now = pillars._present() %}
     {# Where LIMIT is billed in full, the last week is tried first, in each form that a number may have. #}
     {% set last_week %}

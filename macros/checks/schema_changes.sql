@@ -33,7 +33,7 @@
     {% for name, type in known.items() %}
         {% if name not in actual %}
             {% do changes.append([name, "dropped", "lost the column " ~ name]) %}
-        {% elif type and not pillars._is_same_type(type, actual[name], spec.sql if is_declared) %}
+        {% elif type and type != actual[name] and not pillars._is_same_type(type, actual[name], spec.sql if is_declared) %}
             {% set words = "has " ~ name ~ " as " ~ actual[name] ~ "; expected " ~ type %}
             {% do changes.append([name, "retyped", words]) %}
         {% endif %}

@@ -7,11 +7,11 @@
         {{ sql }}
     {% endcall %}
     {% set result = load_result("pillars_query") %}
-    {% set cost = pillars._take_cost() %}
     {% for name in ["bytes_processed", "bytes_billed", "data_scanned_in_bytes"] if result.response[name] is number %}
+        {% set cost = pillars._take_cost() %}
         {% do cost.update({name: cost.get(name, 0) + result.response[name]}) %}
+        {% do store_raw_result("pillars_cost", message="", code=tojson(cost)) %}
     {% endfor %}
-    {% do store_raw_result("pillars_cost", message="", code=tojson(cost)) %}
     {{ return(result.table) }}
 {% endmacro %}
 
@@ -19,6 +19,6 @@
 {% macro _take_cost() %}
     {% if not model %} {{ return({}) }} {% endif %}
     {% set stored = load_result("pillars_cost") %}
-    {% do store_raw_result("pillars_cost", message="", code="{}") %}
+    {% do store_raw_result("pillars_cost", message="", code="{}") if stored %}
     {{ return(fromjson(stored.response.code) if stored else {}) }}
 {% endmacro %}

@@ -172,37 +172,12 @@
 {% macro _measure_periods(spec, periods, counts, profiles) %}
     {% set largest = periods | map(attribute="rows") | max or 1 %}
     {% set cells = [largest, 2 * spec.sample_size] | min * (spec.watched | length + 2) %}
-    {% set type = pillars._type_of(spec, spec.timestamp_column)[0] %}
     {% for batch in periods | batch(
         [4000000 // cells, 1] | max if spec.sql.samples and spec.has_key else 100000
     ) %}
-        {# Neighbours share a range of the bare column, so that the database can skip the rest. #}
-        {% set ranges = [] %}
-        {% for period in batch %}
-            {% if ranges and ranges[-1].age == period.age - 1 %}
-                {% do ranges[-1].update({"first": period.first, "age": period.age}) %}
-            {% else %} {% do ranges.append(dict(period)) %}
-            {% endif %}
-        {% endfor %}
-        {% set filters = [] %}
-        {% for range in ranges %}
-            {% set filter = (
-                spec.timestamp_column
-                ~ " between cast('{0}' as {2}) and cast('{1}' as {2})".format(
-                    range.first, range.last, type
-                )
-            ) %}
-            {% if spec.timestamp_column in spec.converted %}
-                {% set filter = (
-                    filter ~ " and " ~ pillars._days_around(spec, range.first, range.last)
-                ) %}
-            {% endif %}
-            {% do filters.append(filter) %}
-        {% endfor %}
+        {% set filter = pillars._periods_filter(spec, batch) %}
         {% set texts = pillars._measure_profiles(
-            spec,
-            "(" ~ filters | join(" or ") ~ ")",
-            counts if largest >= 2 * spec.sample_size else none,
+            spec, filter, counts if largest >= 2 * spec.sample_size else none
         ) %}
         {% for period in batch if period.period in texts %}
             {% do profiles.update(

@@ -115,7 +115,7 @@ def tables(step, today):
 def days_read(project, table):
     """How many of a table's days pass the filters of the queries that read its columns."""
     log = (project.folder / "logs/dbt.log").read_text().rpartition("Running with dbt")[2]
-    filters = re.findall(rf'\."{table}"\s+where\s+(\("at" between [^\n]*)', log)
+    filters = re.findall(rf'\."{table}"\s+where\s+(\("at" >= [^\n]*)', log)
     query = f'select count(distinct cast("at" as date)) as days from {table}'
     [row] = project.database.query(f"{query} where {' or '.join(filters)}")
     return row["days"]

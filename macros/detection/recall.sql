@@ -1,0 +1,133 @@
+{#
+    Has a test read only part of what `measure` does, and take the rest from history. `measure` is a
+    SELECT under `scan_filter` of `partition_key`, `period_index` and the columns in `types`.
+    `digested` maps the columns that may not be stored to SQL for what stands in for them.
+
+    Every period that gets a finding is read, and any other whose count has changed. So are two older
+    ones as witnesses, and if either has changed, all the rest.
+#}
+{% macro _recall_series(spec, measure, types, digested={}) %}
+    {# Jinja would take longer over many thousands of periods than the database does. #}
+    {% if not pillars._can_recall(spec) or pillars._history_is_apart() or spec.span > 4000 %}
+        {{ return(none) }}
+    {% endif %}
+    {% set timeless = measure | replace(spec.scan_filter, "") | replace(spec.clock | string, "") %}
+    {% set key = pillars._baseline_key(timeless.split() | join(" "), {}) %}
+    {% do spec.update({"baseline_key": key}) %}
+    {% if spec.get("labels_partitions") %}
+        {% set digested = dict(
+            digested, partition_key=pillars._group_label(spec, "partition_key")
+        ) %}
+    {% endif %}
+    {% if digested and not pillars._digest_key(spec).sql %} {{ return(none) }} {% endif %}
+
+    {% set shape = [
+        timeless,
+        digested | dictsort,
+        pillars._digest_key(spec).id if digested else none,
+    ] %}
+    {% for node in pillars._lineage(graph.nodes, graph.sources, pillars._tested_node().unique_id) %}
+        {% do shape.append(node.get("checksum", {}).get("checksum")) %}
+    {% endfor %}
+    {% set edition = local_md5(tojson(shape)) %}
+    {% set recalled = (
+        {} if flags.FULL_REFRESH else pillars._recalled_profiles(spec, key, edition)[0]
+    ) %}
+    {% if "too_large" in recalled %} {{ return(none) }} {% endif %}
+
+    {% set periods = pillars._count_periods(spec).values() | sort(attribute="number") %}
+    {% set old = periods | selectattr("age", "ge", spec.window_periods + spec.chart - 1) | list %}
+    {% set turn = spec.clock // [spec.period.seconds, 86400] | min %}
+    {% set witnesses = [old[-1].period, old[turn % old | length].period] if old else [] %}
+    {% set known, unread = {}, {} %}
+    {% for period in periods if recalled.get(period.period, {}).get("rows") == period.rows %}
+        {% do known.update({period.period: recalled[period.period].entries}) %}
+        {% do unread.update({period.period: period}) if old and period.number < old[-1].number and period.period not in witnesses %}
+    {% endfor %}
+
+    {% set types = dict(types, partition_key="string", period_index="bigint") %}
+    {% set found = pillars._measure_series(
+        spec,
+        measure,
+        types,
+        digested,
+        periods | rejectattr("period", "in", unread) | list,
+    ) %}
+    {% set moved = [] %}
+    {% for id in witnesses if id in known and not pillars._is_same_profile(known[id], found[id]) %}
+        {% do moved.append(id) %}
+    {% endfor %}
+    {% do found.update(pillars._measure_series(spec, measure, types, digested, unread.values() | list)) if moved %}
+
+    {% set entries, stored = [], {} %}
+    {% for period in periods %}
+        {% set id = period.period %}
+        {% do entries.extend(found[id] if id in found else known[id]) %}
+        {% if id in found and not (
+            id in known and pillars._is_same_profile(known[id], found[id])
+        ) %}
+            {% do stored.update({id: {"rows": period.rows, "entries": found[id]}}) %}
+        {% endif %}
+    {% endfor %}
+    {% set columns, short_types = [], {} %}
+    {% for name, type in types | dictsort %}
+        {% do columns.append("c" ~ loop.index ~ " as " ~ name) %}
+        {% do short_types.update({"c" ~ loop.index: type}) %}
+    {% endfor %}
+    {% set listed = pillars._listed_rows(spec, entries, short_types) %}
+    {% set rows = "select " ~ columns | join(", ") ~ " from (" ~ listed ~ ") as recalled" %}
+    {% if "too_large" in found or rows | length > spec.sql.longest_query // 3 %}
+        {% set stored = {"too_large": {}} %}
+    {% else %} {% do spec.recalled.append([measure, rows]) %}
+    {% endif %}
+    {% do spec.update({"baseline": tojson({"edition": edition, "profiles": stored})}) %}
+{% endmacro %}
+
+{# By period, its entries: the rows that `measure` gives, with short names. #}
+{% macro _measure_series(spec, measure, types, digested, periods) %}
+    {% if not periods %} {{ return({}) }} {% endif %}
+    {% set sql, pairs, found = spec.sql, [], {} %}
+    {% set filter = spec.scan_filter ~ " and " ~ pillars._periods_filter(spec, periods) %}
+    {% for name, type in types | dictsort %}
+        {# JSON has no NaN and no infinity. #}
+        {% set finite = "case when abs({0}) < 1e300 then {0} when {0} is not null then 1e308 end".format(
+            name
+        ) %}
+        {% set value = digested.get(name) or (finite if type == "double" else name) %}
+        {% do pairs.append(sql.json_pair.format("c" ~ loop.index, value)) %}
+    {% endfor %}
+    {% set query %}
+        select period_index, {{ sql.join_ordered.format("entry", "entry") }} as entries
+        from (
+            select period_index, case when count(*) over () <= {{ [sql.longest_query // 250, 20000] | min }}
+                then {{ sql.json_object.format(pairs | join(", ")) }} end as entry
+            from ({{ measure | replace(spec.scan_filter, filter) }}) as measured
+        ) as encoded
+        group by 1
+    {% endset %}
+    {% for period in periods %} {% do found.update({period.period: []}) %} {% endfor %}
+    {% for row in pillars._query(sql.before_check ~ query) %}
+        {% do found.update(
+            {row[0] | int | string: fromjson("[" ~ row[1] ~ "]")}
+            if row[1]
+            else {"too_large": []}
+        ) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+{# Whether two lists of entries are equal, but for the last digits of sums, which vary by the run. #}
+{% macro _is_same_profile(then, now) %}
+    {% for before, after in zip(then, now) if before != after %}
+        {% for name, value in before.items() if value != after[name] %}
+            {% if not (
+                value is number
+                and after[name] is number
+                and (value - after[name]) | abs <= 1e-9 * value | abs
+            ) %}
+                {{ return(false) }}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(then | length == now | length) }}
+{% endmacro %}
