@@ -35,7 +35,7 @@
         where {{ spec.scan_filter }}
         group by 1, 2
     {% endset %}
-    {% do pillars._recall_series(spec, measures, dict.fromkeys(values + ["row_count"], "double")) %}
+    {% do pillars._recall_series(spec, measures, dict.fromkeys(values, "double")) %}
 
     {% set symptom %}
         case

@@ -6,7 +6,7 @@
         {% do pillars._plan_learning(spec) %}
         {% set counts = pillars._period_counts(spec) %}
         {# Plain counts take no more reading than it would to see whether recalled ones still hold. #}
-        {% do pillars._recall_series(spec, counts, {"row_count": "double"}) if spec.partition_by or spec.row_count_column %}
+        {% do pillars._recall_series(spec, counts, {}) if spec.partition_by or spec.row_count_column %}
     {% endif %}
 
     with

@@ -32,19 +32,20 @@
         where weight > 0
         group by 1, 2, 3, 4
     {% endset %}
-    {% set types = dict.fromkeys(
-        ["number", "least_number", "most_number", "row_count"], "double"
-    ) %}
+    {% set types = {
+        "category": "string",
+        "number": "double",
+        "least_number": "double",
+        "most_number": "double",
+    } %}
     {% if pillars._shows_values(spec, spec.arguments.column_name) %}
-        {% do pillars._recall_series(spec, counts, dict(types, category="string")) %}
+        {% do pillars._recall_series(spec, counts, types) %}
     {# A digest can stand for a text. Numbers are put in order, so those that may not be named are not stored. #}
     {% elif pillars._can_recall(spec) and pillars._type_of(spec, spec.column_name)[1] != "number" %}
         {% set digest = "case when category = '(null)' then category else {} end".format(
             pillars._keyed_digest(spec, "category")
         ) %}
-        {% do pillars._recall_series(
-            spec, counts, dict(types, category="string"), {"category": digest}
-        ) %}
+        {% do pillars._recall_series(spec, counts, types, {"category": digest}) %}
     {% endif %}
     {% set by_number = (
         "(partition by partition_key order by "

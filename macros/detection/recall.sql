@@ -1,6 +1,6 @@
 {#
     Has a test read only part of what `measure` does, and take the rest from history. `measure` is a
-    SELECT under `scan_filter` of `partition_key`, `period_index` and the columns in `types`.
+    SELECT under `scan_filter` of `partition_key`, `period_index`, `row_count` and the columns in `types`.
     `digested` maps the columns that may not be stored to SQL for what stands in for them.
 
     Every period that gets a finding is read, and any other whose count has changed. So are two older
@@ -35,7 +35,8 @@
     ) %}
     {% if "too_large" in recalled %} {{ return(none) }} {% endif %}
 
-    {% set periods = pillars._count_periods(spec).values() | sort(attribute="number") %}
+    {% set counted = pillars._count_periods(spec) if recalled else {} %}
+    {% set periods = counted.values() | sort(attribute="number") %}
     {% set old = periods | selectattr("age", "ge", spec.window_periods + spec.chart - 1) | list %}
     {% set turn = spec.clock // [spec.period.seconds, 86400] | min %}
     {% set witnesses = [old[-1].period, old[turn % old | length].period] if old else [] %}
@@ -45,55 +46,60 @@
         {% do unread.update({period.period: period}) if old and period.number < old[-1].number and period.period not in witnesses %}
     {% endfor %}
 
-    {% set types = dict(types, partition_key="string", period_index="bigint") %}
-    {% set found = pillars._measure_series(
-        spec,
-        measure,
-        types,
-        digested,
-        periods | rejectattr("period", "in", unread) | list,
-    ) %}
-    {% set moved = [] %}
-    {% for id in witnesses if id in known and not pillars._is_same_profile(known[id], found[id]) %}
-        {% do moved.append(id) %}
+    {% set columns = [
+        ("partition_key", "string"),
+        ("period_index", "bigint"),
+        ("row_count", "double"),
+    ] + types | dictsort %}
+    {% set wanted = periods | rejectattr("period", "in", unread) | list %}
+    {% set found = pillars._measure_series(spec, measure, columns, digested, wanted) %}
+    {% for id in witnesses if id in known and unread and not pillars._is_same_profile(known[id], found[id]) %}
+        {% do found.update(
+            pillars._measure_series(
+                spec, measure, columns, digested, unread.values() | list
+            )
+        ) %}
+        {% do unread.clear() %}
     {% endfor %}
-    {% do found.update(pillars._measure_series(spec, measure, types, digested, unread.values() | list)) if moved %}
 
     {% set entries, stored = [], {} %}
-    {% for period in periods %}
-        {% set id = period.period %}
-        {% do entries.extend(found[id] if id in found else known[id]) %}
-        {% if id in found and not (
-            id in known and pillars._is_same_profile(known[id], found[id])
-        ) %}
-            {% do stored.update({id: {"rows": period.rows, "entries": found[id]}}) %}
-        {% endif %}
+    {% for id in unread if id not in found %} {% do entries.extend(known[id]) %} {% endfor %}
+    {% for id, measured in found | dictsort %}
+        {% do entries.extend(measured) %}
+        {% set rows = counted[id].rows if id in counted else measured | map(attribute="c3") | sum %}
+        {% set is_known = id in known and pillars._is_same_profile(known[id], measured) %}
+        {% do stored.update({id: {"rows": rows, "entries": measured}}) if not is_known %}
     {% endfor %}
-    {% set columns, short_types = [], {} %}
-    {% for name, type in types | dictsort %}
-        {% do columns.append("c" ~ loop.index ~ " as " ~ name) %}
+    {% set names, short_types = [], {} %}
+    {% for name, type in columns %}
+        {% do names.append("c" ~ loop.index ~ " as " ~ name) %}
         {% do short_types.update({"c" ~ loop.index: type}) %}
     {% endfor %}
     {% set listed = pillars._listed_rows(spec, entries, short_types) %}
-    {% set rows = "select " ~ columns | join(", ") ~ " from (" ~ listed ~ ") as recalled" %}
-    {% if "too_large" in found or rows | length > spec.sql.longest_query // 3 %}
+    {% if "too_large" in found or listed | length > spec.sql.longest_query // 3 %}
         {% set stored = {"too_large": {}} %}
-    {% else %} {% do spec.recalled.append([measure, rows]) %}
+    {% else %}
+        {% do spec.recalled.append(
+            [
+                measure,
+                "select " ~ names | join(", ") ~ " from (" ~ listed ~ ") as recalled",
+            ]
+        ) %}
     {% endif %}
     {% do spec.update({"baseline": tojson({"edition": edition, "profiles": stored})}) %}
 {% endmacro %}
 
-{# By period, its entries: the rows that `measure` gives, with short names. #}
-{% macro _measure_series(spec, measure, types, digested, periods) %}
-    {% if not periods %} {{ return({}) }} {% endif %}
+{# What `measure` gives for these periods, or for all if none is named: by period, a list of its rows,
+   whose columns are c1, c2 and so on. Past a limit there is only the key `too_large`. #}
+{% macro _measure_series(spec, measure, columns, digested, periods) %}
     {% set sql, pairs, found = spec.sql, [], {} %}
-    {% set filter = spec.scan_filter ~ " and " ~ pillars._periods_filter(spec, periods) %}
-    {% for name, type in types | dictsort %}
-        {# JSON has no NaN and no infinity. #}
-        {% set finite = "case when abs({0}) < 1e300 then {0} when {0} is not null then 1e308 end".format(
-            name
-        ) %}
-        {% set value = digested.get(name) or (finite if type == "double" else name) %}
+    {% set filter = spec.scan_filter ~ (
+        " and " ~ pillars._periods_filter(spec, periods) if periods else ""
+    ) %}
+    {# JSON has no NaN and no infinity. #}
+    {% set finite = "case when abs({0}) < 1e300 then {0} when {0} is not null then 1e308 end" %}
+    {% for name, type in columns %}
+        {% set value = digested.get(name) or (finite.format(name) if type == "double" else name) %}
         {% do pairs.append(sql.json_pair.format("c" ~ loop.index, value)) %}
     {% endfor %}
     {% set query %}
@@ -107,11 +113,8 @@
     {% endset %}
     {% for period in periods %} {% do found.update({period.period: []}) %} {% endfor %}
     {% for row in pillars._query(sql.before_check ~ query) %}
-        {% do found.update(
-            {row[0] | int | string: fromjson("[" ~ row[1] ~ "]")}
-            if row[1]
-            else {"too_large": []}
-        ) %}
+        {% set id = row[0] | int | string if row[1] else "too_large" %}
+        {% do found.update({id: fromjson("[" ~ (row[1] or "") ~ "]")}) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}

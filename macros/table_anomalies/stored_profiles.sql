@@ -117,12 +117,12 @@
 
 {# What a changed past compares in a profile: levels by `kind:column`, or by `kind:column:digest`. #}
 {% macro _levels(profile, columns) %}
-    {% set levels, fields = {}, {} %}
+    {% set levels, fields, names = {}, {}, pillars._profile_fields() %}
     {% for entry in profile.text.split(",") if not entry.startswith("-") %}
         {% set parts = entry.split(" ") %}
         {% set name, kind = columns[parts[0] | int - 1] if parts[0] != "0" else ["", "row"] %}
         {% if parts[1] == "=" %}
-            {% for field in pillars._profile_fields() %}
+            {% for field in names %}
                 {% set part = parts[loop.index + 1] %}
                 {% do fields.update({field: part | float if part else none}) %}
             {% endfor %}

@@ -20,6 +20,7 @@ CHECKS = {
     ),
     "shift": ("distribution_shift", {"column_name": "remark"}),
 }
+HOURLY = {"column_name": "amount", "metrics": "sum", "period": "hour", "timezone": "Asia/Kolkata"}
 LEARNED, STEADY, MENDED, RESTATED = 1, 2, 3, 4
 MODEL = """{{{{ config(materialized='view') }}}}
 select "at", case when cast("at" as date) = '2024-02-09' then {} else 1 end * amount as amount
@@ -69,6 +70,15 @@ def runs(new_project):
         cases.check(
             "edited", "orders", "metric_anomalies", column_name="amount", metrics=metrics, **AT
         )
+        cases.check("by_hour", "orders", "metric_anomalies", **AT, **HOURLY)
+        cases.check(
+            "by_hour_afresh",
+            "orders",
+            "metric_anomalies",
+            {"where": f"{step} = {step}"},
+            **AT,
+            **HOURLY,
+        )
         cases.install(project)
         test = {"name": "of_model", "arguments": AT | {"column_name": "amount"}}
         listed = {"name": "priced", "data_tests": [{"pillars.metric_anomalies": test}]}
@@ -93,6 +103,15 @@ def verdicts(result):
         )
         for row in result.payload["findings"]
     }
+
+
+def test_hours_of_another_zone_are_recalled_too(runs):
+    recalled, afresh = (runs[STEADY][name].payload for name in ("by_hour", "by_hour_afresh"))
+    assert [row["detail"] for row in recalled["findings"]] == [
+        row["detail"] for row in afresh["findings"]
+    ]
+    stored = [len(json.loads(payload["baseline"])["profiles"]) for payload in (recalled, afresh)]
+    assert stored[0] <= 2 < 35 < stored[1]
 
 
 @pytest.mark.parametrize("name", CHECKS)
@@ -128,3 +147,18 @@ def test_a_new_argument_or_new_code_reads_everything(runs, name):
 def test_only_new_periods_are_stored_and_no_value_that_may_not_be_named(runs):
     assert len(json.loads(runs[STEADY]["shift"].payload["baseline"])["profiles"]) == 1
     assert not [run for run in runs if "zq" in run["shift"].raw["compiled_code"]]
+
+
+@pytest.mark.only("duckdb")
+def test_too_many_values_are_not_stored_and_not_tried_again(new_project):
+    project, cases = new_project(), Cases()
+    cases.table("wide", {"at": "timestamp", "id": "text"}, [(START, str(n)) for n in range(20001)])
+    cases.check("wide", "wide", "distribution_shift", column_name="id", show_values=True, **AT)
+    first = cases.run(project, pillars_as_of=START + timedelta(days=1))["wide"]
+    assert project.pillars("ingest").code == 0
+    second = project.dbt("test", "--select", "wide", pillars_as_of=START + timedelta(days=1))[
+        "wide"
+    ]
+    assert list(json.loads(first.payload["baseline"])["profiles"]) == ["too_large"]
+    assert "baseline" not in second.payload
+    assert first.findings == second.findings != []
