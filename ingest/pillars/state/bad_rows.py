@@ -6,10 +6,9 @@ the builds since tell who took its rows.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 
-from pillars.state.builds import BuildRecord
 from pillars.state.checks import CheckState
 from pillars.state.evidence import Evidence
 from pillars.state.model import (
@@ -58,11 +57,11 @@ class Holdings:
         return self._held.get(asset_id, [])
 
     def waiting_for(self, asset_id: str) -> Iterator[BadRows]:
-        """The bad periods that its inputs hold now, whether or not it has read them."""
+        """The bad rows that its inputs hold now, whether or not it has read them."""
         for key in self._evidence.lineage.inputs(asset_id):
             own = (self._all.get(fault.fault_id) for fault in self._faults.get(key, ()))
             held = (*own, *self.held_by(key))
-            yield from (rows for rows in held if rows and rows.periods and not rows.is_mended)
+            yield from (rows for rows in held if rows and not rows.is_mended)
 
     def holds_any(self, asset_id: str) -> bool:
         return any(not is_known_dirt(rows.fault) for rows in self.held_by(asset_id))
@@ -91,11 +90,11 @@ class Holdings:
             if other == rows.fault.asset_id or rows in self.held_by(other)
         )
 
-    def add(self, fault: Fault, is_own_doing: bool) -> None:
+    def add(self, fault: Fault, is_own_doing: Callable[[Fault], bool]) -> None:
         """Follow a fault's rows, unless they are followed already as an input's."""
         if rows := self._all.get(fault.fault_id):
             rows.fault, rows.periods = fault, self._evidence.periods_of(fault)
-        elif is_own_doing or not any(
+        elif is_own_doing(fault) or not any(
             self._stands_for(r, fault) for r in self.held_by(fault.asset_id)
         ):
             rows = self._all[fault.fault_id] = BadRows(fault, self._evidence.periods_of(fault))
@@ -254,9 +253,8 @@ class Holdings:
         )
 
     def _note_repair(self, asset_ids: Iterable[str]) -> None:
-        memory = self._evidence.memory
         for asset_id in asset_ids:
-            memory.builds.setdefault(asset_id, BuildRecord()).repaired_at = memory.until
+            self._evidence.record_of(asset_id).restated_at = self._evidence.memory.until
 
 
 def _clears(state: CheckState, fault: Fault, period: datetime) -> bool:

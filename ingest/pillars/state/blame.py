@@ -14,6 +14,7 @@ from pillars.state.changes import changes_behind
 from pillars.state.evidence import Evidence
 from pillars.state.model import (
     ALWAYS,
+    CHANGED_PAST,
     NEVER,
     TOO_FEW_ROWS,
     BadRows,
@@ -67,15 +68,11 @@ class Blame:
             return _first(one for one in self._of(main) if one.check is fault.check)
         if fault.kind not in (FaultKind.ROWS, FaultKind.AGE):
             return None
-        held = self._holdings.held_by(fault.asset_id)
-        # A check that compares the table with an input sees rows that the table has not read.
-        is_comparison = fault.check and fault.check.other_input_ids
-        unread = self._holdings.waiting_for(fault.asset_id) if is_comparison else ()
+        if same := self._restatement_behind(fault):
+            return same
         if self.is_own_doing(fault):
-            change = self.change_behind(fault)
-            is_edited = change is not None and change.asset_id == fault.asset_id
-            held = [*held, *unread]
-            return _first(r.fault for r in held if self._has_moved_on(r, fault) and not is_edited)
+            return None
+        held = self._holdings.held_by(fault.asset_id)
         # While an input is stale, whether that reaches this table is for `_stop_above` to say.
         held = [rows for rows in held if rows.is_mended or rows.fault.kind is not FaultKind.AGE]
         if fault.kind is FaultKind.AGE:
@@ -83,8 +80,7 @@ class Blame:
             return self._stop_above(fault) or _first(absent)
         alike = (rows.fault for rows in held if _is_the_same(rows.fault, fault))
         others = (rows.fault for rows in held if self._could_cause(rows, fault, held))
-        changed = (rows.fault for rows in unread if self._has_moved_on(rows, fault))
-        return _first(alike) or _first(others) or _first(changed) or self._stop_above(fault)
+        return _first(alike) or _first(others) or self._stop_above(fault)
 
     def is_companion(self, fault: Fault, other: Fault, is_explained: bool) -> bool:
         """Whether two faults of one table began together, or run on from each other.
@@ -177,18 +173,34 @@ class Blame:
         verdict = self._evidence.memory.verdicts[stop.check.check_id].verdict
         return (verdict.max_event_time or verdict.max_ingested_at or ALWAYS) if verdict else ALWAYS
 
-    def _has_moved_on(self, rows: BadRows, fault: Fault) -> bool:
-        """Whether a table differs from its input only as the input has changed rows since.
+    def _restatement_behind(self, fault: Fault) -> Fault | None:
+        """The change to earlier periods, of which this fault is only another sign.
 
-        It may have mended them, or spoilt a past period that an incremental model does not reread.
+        Rows that changed a table's past came late too. And a table differs from its input, through
+        no fault of its own, if the input has changed rows that it had read.
         """
-        if not rows.periods:
-            return fault.good_until <= rows.mended_at <= fault.since
+        asset_id = fault.asset_id
+        if fault.is_about_late_rows and fault.period:
+            pasts = (one for one in self._of(asset_id) if one.symptom == CHANGED_PAST)
+            return _first(one for one in pasts if one.since >= fault.period)
+        change = self.change_behind(fault)
+        is_edited = change is not None and change.asset_id == asset_id
+        if is_edited or not (fault.check and fault.check.other_input_ids):
+            return None
+        known = [*self._holdings.held_by(asset_id), *self._holdings.waiting_for(asset_id)]
+        return _first(rows.fault for rows in known if self._has_changed_since_read(rows, fault))
+
+    def _has_changed_since_read(self, rows: BadRows, fault: Fault) -> bool:
+        """The input has mended them, or changed a period that an incremental model has passed."""
+        cause, periods = rows.fault, self._evidence.periods_of(fault)
+        if rows.is_mended:
+            is_just_mended = fault.good_until <= rows.mended_at <= fault.since
+            return self._holdings.overlaps(fault, rows) if rows.periods else is_just_mended
         is_incremental = self._evidence.lineage.assets[fault.asset_id].materialized == "incremental"
-        is_past = is_incremental and rows.periods[-1][1] <= min(
-            fault.good_until, rows.fault.bad_from
-        )
-        return (rows.is_mended or is_past) and self._holdings.overlaps(fault, rows)
+        is_passed = all(end <= min(fault.good_until, cause.bad_from) for _, end in periods)
+        is_restated = cause.is_restatement and (cause.noticed_at or ALWAYS) > fault.good_until
+        is_there = is_restated or self._holdings.overlaps(fault, rows)
+        return is_incremental and is_passed and is_there
 
     def _could_cause(self, rows: BadRows, fault: Fault, held: list[BadRows]) -> bool:
         cause, asset_id = rows.fault, fault.asset_id
@@ -218,11 +230,10 @@ def _is_the_same(cause: Fault, fault: Fault) -> bool:
 
 
 def _shows_alike(cause: Fault, fault: Fault) -> bool:
-    """Whether it is the same fault, and as large in both tables."""
-    sizes = [one.findings[0].size if one.findings else one.failures for one in (cause, fault)]
-    known = [size for size in sizes if size is not None]
-    is_as_large = len(known) < 2 or max(known) - min(known) <= _SAME_SIZE * max(known)
-    return is_as_large and _is_the_same(cause, fault)
+    """Whether it is the same fault, and no larger in this table than in its input."""
+    above, here = (f.findings[0].size if f.findings else f.failures for f in (cause, fault))
+    is_no_larger = above is None or here is None or here - above <= _SAME_SIZE * here
+    return is_no_larger and _is_the_same(cause, fault)
 
 
 def _runs_on(one: Fault, other: Fault) -> bool:

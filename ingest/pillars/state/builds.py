@@ -59,7 +59,8 @@ class BuildRecord:
     built_at: datetime = ALWAYS
     refreshed_at: datetime = ALWAYS  # when all of its rows were built anew
     built_batches: list[datetime] = field(default_factory=list)  # by the last build
-    repaired_at: datetime = ALWAYS  # when bad rows last left it, or were mended upstream
+    restated_at: datetime = ALWAYS  # when its past last changed by a repair, or as was accepted
+    mended_at: datetime = ALWAYS  # when it last mended a fault of which it was the cause
     code: Code = field(default_factory=dict)
     intentions: list[str] = field(default_factory=list)  # its last values of `intended`
     changes: list[Change] = field(default_factory=list)  # the last that have reached it

@@ -20,6 +20,7 @@ from pillars.state.model import (
     Grade,
     Onset,
     Pillar,
+    Scope,
     Status,
 )
 from pillars.state.periods import BadPeriod
@@ -291,6 +292,8 @@ class CheckState:
             check=self.check,
             findings=bad.findings,
             continues=bad.continues and prefix + bad.continues,
+            needs_refresh=self.asset.materialized == "incremental"
+            and any(one.scope is Scope.STEP for one in bad.findings),
         )
 
 

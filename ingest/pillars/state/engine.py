@@ -4,26 +4,24 @@ The passing of a deadline is one more event. So a forecast is this same engine, 
 moved on.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from heapq import heapify, heappop, heappush
 
 from pillars.state.bad_rows import Holdings, spoils_rows
 from pillars.state.blame import Blame
-from pillars.state.builds import BuildRecord, Oddity
+from pillars.state.builds import Oddity
 from pillars.state.crashes import end_crashes, note_crash
 from pillars.state.definitions import renames_in
 from pillars.state.events import Build, DbtRun, Decision, Definitions, Event, LoggedRun, Naming
 from pillars.state.evidence import Evidence
-from pillars.state.expected import Expected
+from pillars.state.expected import Expected, note_restatement
 from pillars.state.incidents import Incidents
 from pillars.state.memory import Memory, with_new_ids
 from pillars.state.model import (
     ALWAYS,
-    CHANGED_PAST,
     MOMENT,
-    NEVER,
     Clock,
     Ending,
     Fault,
@@ -49,8 +47,7 @@ class Engine:
         began_at = event.started_at if isinstance(event, DbtRun) else now
         # A run may end after a deadline that it met. An incident is named as soon as it opens.
         until = now if isinstance(event, Naming) else min(began_at, now) - MOMENT
-        for _ in self._pass_deadlines(until):
-            pass
+        self.pass_time(until)
         if isinstance(event, Naming):
             self.incidents.name(event)
             return
@@ -80,27 +77,54 @@ class Engine:
         if recording.touched:
             self._settle(recording, began_at)
 
-    def look_from(self, now: datetime) -> None:
-        """Before a forecast, for the views' clock. Under pillars_as_of it is behind the events."""
+    def pass_time(self, until: datetime) -> None:
+        deque(self.pass_deadlines(until), maxlen=0)
+
+    def pass_deadlines(
+        self, until: datetime
+    ) -> Iterator[tuple[datetime, set[str], list[Incident]]]:
+        """Pass each in turn, and give the assets and incidents that it changes."""
+        incidents = self.incidents
+        waiting = {
+            key: at for key, one in incidents.open.items() if (at := incidents.closes_at(one))
+        }
+        coming = [(at, key) for key, at in (self._deadlines | waiting).items() if at <= until]
+        heapify(coming)
+        grown: dict[int, Incident] = {}
+        incidents.take_regrouped()
+        while coming:
+            time, due = coming[0][0], set()
+            while coming and coming[0][0] == time:
+                due.add(heappop(coming)[1])
+            self.evidence.clock = self.evidence.clock.moved_to(time)
+            self.memory.until = max(self.memory.until, self.evidence.clock.until)
+            assets = due - waiting.keys()
+            endings = dict.fromkeys(self._refresh(assets), Ending(time))
+            changed = [*incidents.update(assets, endings, time), *incidents.reconsider(assets)]
+            changed += filter(None, map(incidents.open.get, due - assets))
+            # To review a large incident at each of its tables' deadlines would take too long.
+            incidents.review(one for one in changed if endings or not one.members)
+            grown |= {id(one): one for one in changed}
+            for asset_id in assets & self._deadlines.keys():
+                if self._deadlines[asset_id] <= until:
+                    heappush(coming, (self._deadlines[asset_id], asset_id))
+            yield time, assets | incidents.take_regrouped(), changed
+        incidents.review(grown.values())
+
+    def begin_forecast(self, now: datetime) -> None:
+        """From here on the engine holds what may never happen, and takes no more events.
+
+        `now` is the views' clock, which is behind the events under pillars_as_of.
+        """
         self.blame.logged_until, memory = now, self.memory
         if now < memory.until:
             kept = dict(memory.ended_ids), dict(memory.acknowledgements)
             self.evidence.clock = Clock(now)
             self._settle_all()
             memory.ended_ids, memory.acknowledgements = kept
-
-    def forecast(
-        self, until: datetime = NEVER
-    ) -> Iterator[tuple[datetime, set[str], list[Incident]]]:
-        """Pass each deadline in turn, and give the assets and incidents that it changes.
-
-        Afterwards the engine holds what may never happen, and takes no more events.
-        """
-        clock = self.evidence.clock
-        self.evidence.clock = Clock(clock.until, max(clock.ahead, ALWAYS + MOMENT))
+        self.evidence.clock = Clock(self.evidence.clock.until, ALWAYS + MOMENT)
         for asset_id in self.evidence.lineage.assets:
             self._note_deadline(asset_id)
-        return self._pass_deadlines(until, is_forecast=True)
 
     def faults_of(self, asset_id: str) -> list[Fault]:
         asset = self.evidence.lineage.assets.get(asset_id)
@@ -137,34 +161,37 @@ class Engine:
         return not any(key in self.faults or self.faults_of(key) for key in asset_ids)
 
     def _settle_all(self) -> None:
-        """The settings may have changed since the memory was made."""
-        recording = self._recording()
+        """The settings may have changed since the memory was made, and ended any of its faults."""
+        memory, recording = self.memory, self._recording()
         recording.touched.update(self.evidence.lineage.assets)
-        self._settle(recording, self.memory.until, is_whole=True)
-
-    def _settle(self, recording: Recording, began_at: datetime, is_whole: bool = False) -> None:
-        """Work out what follows from an event: faults, then bad rows, then incidents."""
-        now, touched = self.memory.until, recording.touched
-        known = {fault.fault_id for key in touched for fault in self.faults.get(key, ())}
-        ended = self._follow_rows(set(touched), recording, began_at)
-        if not is_whole and (accepted := self._accept_expected(touched, known, ended)):
-            ended |= self._follow_rows(accepted, recording, began_at)
-        endings = {key: ending for key, (_, ending) in ended.items()}
+        self._follow_rows(set(recording.touched), recording, memory.until)
         open_ids = {fault.fault_id for faults in self.faults.values() for fault in faults}
-        if is_whole:
-            members = (key for one in self.memory.incidents.values() for key in one.members)
-            endings |= dict.fromkeys(set(members) - open_ids, Ending(now))
-            for key in self.memory.bad_rows.keys() - open_ids:
-                if not self.memory.bad_rows[key].is_mended:
-                    self.holdings.mend(key, None, "")
+        for key in memory.bad_rows.keys() - open_ids:
+            if not memory.bad_rows[key].is_mended:
+                self.holdings.mend(key, None, "")
+        members = {key for one in memory.incidents.values() for key in one.members}
+        self._regroup(recording.touched, dict.fromkeys(members - open_ids, Ending(memory.until)))
+
+    def _settle(self, recording: Recording, began_at: datetime) -> None:
+        """Work out what follows from an event: faults, then bad rows, then incidents."""
+        touched = recording.touched
+        known = self._fault_ids(touched)
+        ended = self._follow_rows(set(touched), recording, began_at)
+        if accepted := self._accept_expected(touched, known, ended):
+            ended |= self._follow_rows(accepted, recording, began_at)
+        standing = self._fault_ids(touched)
+        self._regroup(touched, {key: end for key, (_, end) in ended.items() if key not in standing})
+        self.incidents.review(self.incidents.reconsider())
+
+    def _regroup(self, touched: set[str], endings: dict[str, Ending]) -> None:
+        """Follow the rows of the open faults, and put the touched assets' into incidents."""
         for asset_id in self.evidence.lineage.in_order(self.faults):
             for fault in filter(spoils_rows, self.faults[asset_id]):
-                self.holdings.add(fault, self.blame.is_own_doing(fault))
-        endings = {key: ending for key, ending in endings.items() if key not in open_ids}
-        incidents = self.incidents
-        incidents.review(incidents.update(touched, endings, now))
-        if not is_whole:
-            incidents.review(incidents.reconsider())
+                self.holdings.add(fault, self.blame.is_own_doing)
+        self.incidents.review(self.incidents.update(touched, endings, self.memory.until))
+
+    def _fault_ids(self, asset_ids: set[str]) -> set[str]:
+        return {fault.fault_id for key in asset_ids for fault in self.faults.get(key, ())}
 
     def _follow_rows(self, asset_ids: set[str], recording: Recording, began_at: datetime) -> Ended:
         """Refresh these assets' faults, and those of the tables that hold mended rows."""
@@ -174,10 +201,8 @@ class Engine:
         for fault_id, (fault, ending) in ended.items():
             incident = self.incidents.behind(fault)
             is_fixed = incident is not None and ending.resolution is Resolution.FIXED
-            # Only a fault that was measured says what its repair will change.
-            if is_fixed and fault.findings and spoils_rows(fault) and fault.symptom != CHANGED_PAST:
-                record = self.memory.builds.setdefault(fault.asset_id, BuildRecord())
-                record.repaired_at = self.memory.until
+            if incident:
+                note_restatement(self.evidence, fault, ending, incident)
             if fault_id in self.memory.bad_rows:
                 is_loosened = fault.check and fault.check.check_id in recording.redefined
                 at = self._mended_at(fault, began_at) if is_fixed and not is_loosened else None
@@ -235,36 +260,3 @@ class Engine:
         self._deadlines.pop(asset_id, None)
         if deadline := self.evidence.next_deadline(asset_id):
             self._deadlines[asset_id] = deadline
-
-    def _pass_deadlines(
-        self, until: datetime, is_forecast: bool = False
-    ) -> Iterator[tuple[datetime, set[str], list[Incident]]]:
-        incidents = self.incidents
-        waiting = {
-            key: at for key, one in incidents.open.items() if (at := incidents.closes_at(one))
-        }
-        coming = [(at, key) for key, at in (self._deadlines | waiting).items() if at <= until]
-        heapify(coming)
-        grown: dict[int, Incident] = {}
-        incidents.take_regrouped()
-        while coming:
-            time, due = coming[0][0], set()
-            while coming and coming[0][0] == time:
-                due.add(heappop(coming)[1])
-            if is_forecast:
-                self.evidence.clock = Clock(self.evidence.clock.until, time)
-            else:
-                self.memory.until = max(time, self.memory.until)
-                self.evidence.clock = Clock(self.memory.until)
-            assets = due - waiting.keys()
-            endings = dict.fromkeys(self._refresh(assets), Ending(time))
-            changed = [*incidents.update(assets, endings, time), *incidents.reconsider(assets)]
-            changed += filter(None, map(incidents.open.get, due - assets))
-            # To review a large incident at each of its tables' deadlines would take too long.
-            incidents.review(one for one in changed if endings or not one.members)
-            grown |= {id(one): one for one in changed}
-            for asset_id in assets & self._deadlines.keys():
-                if self._deadlines[asset_id] <= until:
-                    heappush(coming, (self._deadlines[asset_id], asset_id))
-            yield time, assets | incidents.take_regrouped(), changed
-        incidents.review(grown.values())

@@ -46,6 +46,12 @@ class Evidence:
     def builds(self, asset_id: str) -> BuildRecord:
         return self.memory.builds.get(asset_id, _NEVER_BUILT)
 
+    def record_of(self, asset_id: str) -> BuildRecord:
+        """As `builds`, to write to."""
+        if asset_id not in self.memory.builds:
+            self.memory.builds[asset_id] = BuildRecord()
+        return self.memory.builds[asset_id]
+
     def acceptances(self, asset_id: str) -> list[Acceptance]:
         return self.memory.acceptances.get(asset_id, [])
 

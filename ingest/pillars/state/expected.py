@@ -4,20 +4,36 @@ from collections.abc import Iterator, Mapping
 from datetime import date, datetime
 
 from pillars.state.acceptances import covers_finding, is_about_volume, is_no_worse, lasts_to
+from pillars.state.bad_rows import spoils_rows
 from pillars.state.blame import Blame
 from pillars.state.changes import changes_behind
 from pillars.state.evidence import Evidence
 from pillars.state.model import (
     ALWAYS,
     CHANGED_PAST,
-    LATE_ROWS,
+    NEVER,
     TOO_FEW_ROWS,
     Acceptance,
+    Ending,
     Fault,
     FaultKind,
     Finding,
     Grade,
+    Incident,
+    Resolution,
 )
+
+
+def note_restatement(evidence: Evidence, fault: Fault, ending: Ending, incident: Incident) -> None:
+    """Remember that a table's past has changed for a known reason, if this ending shows that."""
+    if not (fault.findings and spoils_rows(fault)):  # nothing says what its repair will change
+        return
+    record, is_past = evidence.record_of(fault.asset_id), fault.symptom == CHANGED_PAST
+    if is_past and ending.resolution is Resolution.ACCEPTED:
+        record.restated_at = max(record.restated_at, fault.since)
+    elif ending.resolution is Resolution.FIXED:
+        evidence.record_of(incident.origin.asset_id).mended_at = evidence.memory.until
+        record.restated_at = record.restated_at if is_past else evidence.memory.until
 
 
 class Expected:
@@ -31,7 +47,7 @@ class Expected:
             return
         if is_new and self._is_intended(fault):
             self._accept(fault, fault.findings, "intended", is_lasting=True)
-        elif is_new and self._is_a_repair(fault):
+        elif is_new and self._is_known_restatement(fault):
             self._accept(fault, fault.findings, "repair")
         else:
             for finding in fault.findings:
@@ -73,10 +89,14 @@ class Expected:
         others = (other for key in inputs for other in self._faults[key])
         return fault.is_about_step or not any(map(fault.looks_like, others))
 
-    def _is_a_repair(self, fault: Fault) -> bool:
+    def _is_known_restatement(self, fault: Fault) -> bool:
         """To mend a table is to change its past, or to bring it rows that are late."""
-        is_change = (fault.symptom or "").partition(":")[0] in (CHANGED_PAST, LATE_ROWS)
-        return is_change and self._evidence.builds(fault.asset_id).repaired_at > fault.good_until
+        builds, since = self._evidence.builds, min(fault.good_until, fault.period or NEVER)
+        if not fault.is_restatement or builds(fault.asset_id).restated_at <= since:
+            return False
+        # An edit that mended nothing must not hide behind another table's repair.
+        edit = self._blame.change_behind(fault)
+        return not edit or edit.is_by_refresh or builds(edit.asset_id).mended_at >= edit.made_at
 
     def _accepted_before(self, fault: Fault, finding: Finding) -> Iterator[Acceptance]:
         """The acceptances of the same fault on an earlier day, or in a table upstream."""

@@ -103,9 +103,7 @@ class Incidents:
             for is_last_resort in (False, True):  # first those that an input explains
                 for fault in new:
                     self._place(fault, is_last_resort, fault.fault_id in moved)
-        changed = list(self._changed.values())
-        self._changed.clear()
-        return changed
+        return self._take_changed()
 
     def reconsider(self, near: set[str] | None = None) -> list[Incident]:
         """Ask again who is to blame, as a cause may turn up later. Returns those that changed.
@@ -119,9 +117,7 @@ class Incidents:
             fault_ids = fault_ids.intersection(fault.fault_id for fault in faults)
         for fault_id in sorted(fault_ids):
             self._merge_if_explained(self._homes[fault_id], self._placed[fault_id])
-        changed = list(self._changed.values())
-        self._changed.clear()
-        return changed
+        return self._take_changed()
 
     def review(self, incidents: Iterable[Incident]) -> None:
         """Bring each up to date with its faults, or end it."""
@@ -164,6 +160,10 @@ class Incidents:
         for key in {homes[f].incident_id if f in homes else known for f, known in named}:
             said[key] = [*said.get(key, ()), *filter(None, [event.acknowledgement])]
 
+    def _take_changed(self) -> list[Incident]:
+        changed, self._changed = self._changed, {}
+        return list(changed.values())
+
     def _leave(self, fault_id: str, ending: Ending) -> None:
         incident, fault = self._homes.pop(fault_id, None), self._placed.pop(fault_id, None)
         if not incident:
@@ -176,7 +176,7 @@ class Incidents:
         if fault_id in self._causes and fault.check and ending.resolution is Resolution.FIXED:
             self._memory.recoveries[fault.subject] = ending.at, incident.incident_id
         self._causes.discard(fault_id)
-        is_repaired = self._evidence.builds(fault.asset_id).repaired_at == self._now
+        is_repaired = self._evidence.builds(fault.asset_id).restated_at == self._now
         _note_resolution(incident, fault, ending.resolution, is_repaired)
 
     def _take_up(self, fault: Fault) -> bool:
@@ -248,6 +248,7 @@ class Incidents:
         )
 
     def _id_for(self, root: Root, opening: str, fault: Fault) -> str:
+        """A migration replaces this and the next, to name and date incidents as they were."""
         return incident_id(root.pillar, root.asset_id, opening, self._evidence.settings.environment)
 
     def _opened_at(self, fault: Fault) -> datetime:
@@ -322,14 +323,17 @@ def _note_resolution(
     incident: Incident, fault: Fault, resolution: Resolution, is_repaired: bool
 ) -> None:
     """An incident ends as its least repaired fault did. `is_repaired` is of the fault's table."""
-    # What mends the code also mends the periods that have left the chart in the meantime.
-    if is_repaired and incident.change and fault.asset_id == incident.origin.asset_id:
+    # What mends the code or the step also mends the periods that have left the chart meanwhile.
+    is_root = fault.asset_id == incident.root.asset_id
+    if is_repaired and is_root and (incident.change or fault.is_about_step):
         if incident.resolution is Resolution.UNREPAIRED:
             incident.resolution, incident.unrepaired = Resolution.FIXED, []
         if resolution is Resolution.UNREPAIRED:
             return
-    # That a table downstream was removed says nothing of the cause.
-    if resolution is not Resolution.REMOVED or fault.asset_id == incident.root.asset_id:
-        incident.resolution = min(incident.resolution, resolution, key=list(Resolution).index)
+    # A table downstream that was removed says nothing of the cause, and late rows have all come.
+    is_removed_below = resolution is Resolution.REMOVED and not is_root
+    if is_removed_below or (fault.is_about_late_rows and incident.members):
+        return
+    incident.resolution = min(incident.resolution, resolution, key=list(Resolution).index)
     if fault.period and resolution is Resolution.UNREPAIRED:
         incident.unrepaired = sorted({*incident.unrepaired, fault.period})

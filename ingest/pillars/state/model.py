@@ -244,11 +244,20 @@ class Fault(Onset):
     continues: str | None = None  # the id of the same fault in the period before
     cause: Cause | None = None
     error_class: str | None = None
-    needs_refresh: bool = False  # an ordinary build will not replace its inherited rows
+    needs_refresh: bool = False  # an ordinary build will not replace its rows
 
     @property
     def period(self) -> datetime | None:
         return self.findings[0].period if self.check and self.findings else None
+
+    @property
+    def is_restatement(self) -> bool:
+        """Whether rows of earlier periods have come, gone or changed."""
+        return (self.symptom or "").startswith((CHANGED_PAST, LATE_ROWS))
+
+    @property
+    def is_about_late_rows(self) -> bool:
+        return (self.symptom or "").startswith(LATE_ROWS)
 
     @property
     def is_about_step(self) -> bool:
@@ -407,6 +416,9 @@ class Clock:
 
     until: datetime  # the time of the last event
     ahead: datetime = ALWAYS  # how far a forecast has moved the views' clock
+
+    def moved_to(self, time: datetime) -> "Clock":
+        return Clock(self.until, time) if self.ahead > ALWAYS else Clock(max(self.until, time))
 
     def has_passed(self, deadline: datetime, measured_at: datetime = ALWAYS) -> bool:
         """A deadline before its own measurement is of a replay, and only the views pass it."""

@@ -50,7 +50,7 @@ _LIKELY_CAUSES = {
     "accepted_values": ("a new value in the source system", "a new value in its inputs"),
 }
 _ACCEPT = "If the change is real, accept it, with --lasting if it is here to stay."
-_KEEPS_ROWS = "An ordinary build redoes no earlier period: that takes --full-refresh."
+_KEEPS_ROWS = "If it has to be built again, that takes --full-refresh."
 
 
 def next_step(engine: Engine, fault: Fault) -> str:
@@ -74,6 +74,8 @@ def next_step(engine: Engine, fault: Fault) -> str:
         return f"{root.name} has recovered: run {rebuild}"
     if root.asset_id != fault.asset_id and incident.change:
         return f"Look at the change to {root.name}. {_ACCEPT}"
+    if fault.needs_refresh and incident.is_explained(fault):
+        return f"Its input has changed periods that it had read: run {rebuild} --full-refresh"
     if fault.check:
         step = _for_a_check(fault, fault.check, asset, rebuild)
         keeps_rows = fault.period and asset.materialized == "incremental"

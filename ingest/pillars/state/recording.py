@@ -110,9 +110,8 @@ class Recording:
         self.touched.update(self.evidence.lineage.assets)
 
     def _record_of(self, asset_id: str) -> tuple[BuildRecord, Asset]:
-        record = self.evidence.memory.builds.get(asset_id) or BuildRecord()
-        self.evidence.memory.builds[asset_id] = record
-        return record, self.evidence.lineage.assets.get(asset_id) or Asset(asset_id)
+        asset = self.evidence.lineage.assets.get(asset_id) or Asset(asset_id)
+        return self.evidence.record_of(asset_id), asset
 
     def _take_rebuild(self, rebuild: Rebuild) -> None:
         memory = self.evidence.memory

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from pillars.state.evidence import Evidence
-from pillars.state.model import Change, Fault, FaultKind, Incident, Pillar, Root
+from pillars.state.model import Change, Fault, FaultKind, Incident, Pillar, Resolution, Root
 
 
 def first_root(evidence: Evidence, fault: Fault, change: Change | None) -> tuple[Root, str]:
@@ -25,6 +25,8 @@ def move_root(evidence: Evidence, incident: Incident, causes: Sequence[Fault]) -
     if not (fault := next(left, None)):
         return
     incident.root, incident.news = _root(evidence, fault.asset_id, fault.pillar), None
+    if incident.resolution is Resolution.ACCEPTED and fault.asset_id != before.asset_id:
+        incident.resolution = Resolution.FIXED  # it now ends as what was not accepted does
     owner = owner_of(evidence, incident.root)
     # Where some tables have an owner, or someone was on it, a table without one is news too.
     is_owned = incident.incident_id in said or any(a.owner for a in evidence.memory.assets.values())

@@ -36,7 +36,7 @@ class Decision:
     note: str | None
     dates: Dates | None = None
     faults: Sequence[Row] = ()  # those that it covers now
-    other_faults: Sequence[Row] = ()  # those of the assets that it leaves
+    other_faults: Sequence[Row] = ()  # those that it leaves, in these assets and their incidents
 
 
 def acknowledge(
@@ -116,8 +116,10 @@ def accept(
             )
         subject.store({**said, "is_lasting": lasting}, entries, covered)
         rows = list(map(subject.row, covered))
-        left = State(subject.history).engine().faults
-        others = [subject.row(f) for f in own if f in left.get(f.asset_id, ())]
+        left, incidents = State(subject.history).engine().faults, subject.engine.incidents
+        ids = {incidents.of(fault).incident_id for fault in covered}
+        related = (f for f in subject.faults if f in own or incidents.of(f).incident_id in ids)
+        others = [subject.row(f) for f in related if f in left.get(f.asset_id, ())]
         return Decision(subject.name, said["decided_by"], said["note"], span, rows, others)
 
 

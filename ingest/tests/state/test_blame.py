@@ -3,22 +3,13 @@
 import pytest
 
 from harness.artifacts import finding, findings, freshness, result
-from harness.mornings import Mornings, counts, day
+from harness.mornings import counts, day
 
 pytestmark = pytest.mark.long
 
 VOLUME, TABLE, RECONCILES = (
     f"pillars.{name}" for name in ("volume_anomalies", "table_anomalies", "reconciles")
 )
-
-
-@pytest.fixture
-def shop(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shop = Mornings(tmp_path)
-    shop.feed = shop.source("raw.feed", meta={"owner": "platform"})
-    shop.check = shop.test(TABLE, shop.feed, severity="warn")
-    return shop
 
 
 def found(number, symptom, metric, in_window=True, **about):
@@ -255,3 +246,109 @@ def test_an_old_day_that_only_the_source_changes_is_the_sources_incident(shop):
     assert roots(shop) == ["raw.feed"]
     shop.pillars.accept("raw.feed", reason="a backfill")
     assert (roots(shop), shop.contracts(fact)) == (["fact"], ["warning"])
+
+
+def changed_past(size=0.04):
+    return found(None, "changed_past", "past", grade="wrong", size=size)
+
+
+def late_rows(number):
+    return findings(found(number, "late_rows", "late_pct"))
+
+
+@pytest.mark.parametrize("is_accepted_at_once", [True, False])
+def test_a_backfill_is_one_incident_until_the_model_that_missed_it_is_refreshed(
+    shop, is_accepted_at_once
+):
+    late = shop.test("pillars.late_arrivals", shop.feed, severity="warn")
+    fact = shop.model("fact", shop.feed, materialized="incremental", owner="finance")
+    step = reconciles(shop, fact, shop.feed)
+    below = shop.test(TABLE, shop.model("mart", fact), severity="warn")
+
+    def morning(number, results, **options):
+        usual = dict.fromkeys([shop.check, step, below], counts(number))
+        usual[late] = findings(finding(day(number - 1)))
+        shop.morning(number, usual | results, **options)
+        return news(shop)
+
+    def missed(number):
+        return {step: counts(number, {}, *(mismatch(n) for n in range(number - 30, -20)))}
+
+    morning(1, {})
+    backfilled = {shop.check: counts(2, {}, changed_past())}
+    assert morning(2, backfilled | missed(2)) == [("opened", "raw.feed")]
+    if not is_accepted_at_once:
+        backfilled = {shop.check: counts(3, {}, changed_past())}
+        assert morning(3, backfilled | missed(3) | {late: late_rows(2)}) == []
+    said = shop.pillars.accept("raw.feed", reason="a backfill")
+    assert {fault["asset_name"] for fault in said.other_faults} == {"fact"}
+    (told,) = shop.alerts()
+    assert (told["asset_name"], told["needs_full_refresh"]) == ("fact", True)
+    assert told["next_step"].endswith("run dbt build --select fact+ --full-refresh")
+    if is_accepted_at_once:
+        assert morning(3, missed(3) | {late: late_rows(2)}) == []
+    grown = {below: counts(4, {}, changed_past())}
+    assert morning(4, grown, full_refresh=True) == [("resolved", "fact")]
+    assert (shop.endings(), shop.contracts(shop.feed, fact)) == (["fixed"], ["certified"] * 2)
+    assert morning(5, {late: late_rows(4)}) == [("opened", "raw.feed")]
+
+
+def test_late_rows_and_the_model_that_missed_them_are_one_incident(shop):
+    late = shop.test("pillars.late_arrivals", shop.feed, severity="warn")
+    fact = shop.model("fact", shop.feed, materialized="incremental")
+    step, on_time = reconciles(shop, fact, shop.feed), findings(finding(day(3)))
+    shop.morning(1, {step: counts(1)})
+    shop.morning(2, {late: late_rows(1), step: counts(2, {}, mismatch(-3))})
+    assert roots(shop) == ["raw.feed"]
+    shop.morning(3, {late: on_time, step: counts(3, {}, mismatch(-3))})
+    assert roots(shop) == ["fact"]
+    shop.morning(4, {late: on_time, step: counts(4)}, full_refresh=True)
+    assert shop.endings() == ["fixed"]
+
+
+def test_a_backfill_explains_no_mismatch_on_the_newest_day(shop):
+    step = reconciles(shop, shop.model("fact", shop.feed, materialized="incremental"), shop.feed)
+    shop.morning(1, {shop.check: counts(1), step: counts(1)})
+    shop.morning(2, {shop.check: counts(2, {}, changed_past()), step: counts(2, {}, mismatch(1))})
+    assert roots(shop) == ["fact", "raw.feed"]
+
+
+def test_the_late_rows_that_mend_a_day_are_not_announced_on_the_next_morning(shop):
+    late = shop.test("pillars.late_arrivals", shop.feed, severity="warn")
+    shop.morning(2, {shop.check: counts(2, {1: 0})})
+    shop.morning(3, {shop.check: counts(3)})
+    shop.morning(4, {shop.check: counts(4), late: late_rows(3)})
+    assert shop.endings() == ["fixed"]
+
+
+@pytest.mark.parametrize(("size", "blamed"), [(27, []), (52, []), (70, ["fact"])])
+def test_an_edited_table_is_blamed_only_for_more_than_its_input_shows(shop, size, blamed):
+    fact = shop.model("fact", shop.feed, checksum={"checksum": "a"})
+    own = shop.test(TABLE, fact, severity="warn")
+    shop.morning(1, {shop.check: counts(1), own: counts(1)})
+    edit(shop, fact)
+    twice = [counts(2, {}, found(1, "too_many_rows", "duplicate_pct", size=n)) for n in (50, size)]
+    shop.morning(2, dict(zip([shop.check, own], twice, strict=True)))
+    assert roots(shop) == [*blamed, "raw.feed"]
+
+
+@pytest.mark.parametrize("edited", ["fact", "mart"])
+def test_an_edit_that_changes_the_past_does_not_hide_behind_a_repair_upstream(shop, edited):
+    fact = shop.model("fact", shop.feed, checksum={"checksum": "a"})
+    own = shop.test(TABLE, shop.model("mart", fact, checksum={"checksum": "a"}), severity="warn")
+    shop.morning(1, dict.fromkeys([shop.check, own], counts(1)))
+    shop.morning(2, dict.fromkeys([shop.check, own], counts(2, {1: 300})))
+    edit(shop, f"model.shop.{edited}")
+    shop.morning(3, {shop.check: counts(3), own: counts(3, {}, changed_past(0.3))})
+    assert roots(shop) == [edited]
+
+
+def test_an_edit_that_mends_a_table_may_change_the_past_below_it(shop):
+    fact = shop.model("fact", shop.feed, checksum={"checksum": "a"})
+    step = reconciles(shop, fact, shop.feed)
+    below = shop.test(TABLE, shop.model("mart", fact), severity="warn")
+    shop.morning(1, {step: counts(1), below: counts(1)})
+    shop.morning(2, {step: counts(2, {}, mismatch(1)), below: counts(2)})
+    edit(shop, fact)
+    shop.morning(3, {step: counts(3), below: counts(3, {}, changed_past())})
+    assert shop.endings() == ["fixed"]

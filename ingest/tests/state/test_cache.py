@@ -1,6 +1,7 @@
 """Stored state is a cache: whatever happens to it, status is as it was."""
 
 import shutil
+import time
 
 import pytest
 
@@ -93,5 +94,7 @@ def test_missing_facts_are_told_of_and_end_nothing(original, shop, has_state, ca
     assert capsys.readouterr().err.count("Some facts are missing") == 1
     assert "certified" not in shop.contracts("model.shop.fact", "model.shop.broken")
     assert not shop.pillars.gate("broken")
-    shop.pillars.ingest(shop.build(now(), original.results))
+    run = shop.build(now(), original.results)
+    time.sleep(2)  # a run that seems to end in the future would be dated before the loss
+    shop.pillars.ingest(run)
     assert shop.contracts("model.shop.flaky", "model.shop.broken") == ["certified", "blocked"]

@@ -3,18 +3,9 @@
 import pytest
 
 from harness.artifacts import finding
-from harness.mornings import Mornings, counts, day
+from harness.mornings import counts, day
 
 VOLUME, TABLE = "pillars.volume_anomalies", "pillars.table_anomalies"
-
-
-@pytest.fixture
-def shop(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shop = Mornings(tmp_path)
-    shop.feed = shop.source("raw.feed")
-    shop.check = shop.test(TABLE, shop.feed, severity="warn")
-    return shop
 
 
 def bad(morning, symptom, *days):

@@ -3,21 +3,12 @@
 import pytest
 
 from harness.artifacts import finding, freshness, result
-from harness.mornings import Mornings, counts, day
+from harness.mornings import counts, day
 from pillars import PillarsError
 
 pytestmark = pytest.mark.long
 
 VOLUME, TABLE = "pillars.volume_anomalies", "pillars.table_anomalies"
-
-
-@pytest.fixture
-def shop(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shop = Mornings(tmp_path)
-    shop.feed = shop.source("raw.feed", meta={"owner": "platform"})
-    shop.check = shop.test(TABLE, shop.feed, severity="warn")
-    return shop
 
 
 def lost(number, carriers, in_window=True, share=10):

@@ -121,8 +121,8 @@ def _from_first_format(history: History, settings: Settings) -> tuple[Memory, Fi
     ended = _with_settled(history, final[INCIDENTS], past.name)
     final[INCIDENTS] = [row for row in ended if row["incident_id"] not in engine.memory.incidents]
     today = Engine(deepcopy(engine.memory), settings)
-    for _ in today.forecast(now()):
-        pass
+    today.begin_forecast(now())
+    today.pass_time(now())
     history.append(ALERTS, alerts.recognised(today, final[INCIDENTS]))
     return engine.memory, final
 

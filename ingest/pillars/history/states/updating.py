@@ -100,9 +100,8 @@ class State:
     def engine(self) -> Engine:
         """As the stored state has it, with its clock moved on to the views'."""
         engine = self._work_out().engine
-        engine.look_from(self.clock)
-        for _ in engine.forecast(self.clock - MOMENT):
-            pass
+        engine.begin_forecast(self.clock)
+        engine.pass_time(self.clock - MOMENT)
         return engine
 
     def can_go_back_to(self, time: datetime | None) -> bool:

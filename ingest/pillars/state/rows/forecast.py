@@ -25,7 +25,7 @@ class StateRows:
 
 def state_rows(engine: Engine, now: datetime) -> StateRows:
     """`now` is the views' clock, until which the run log has been read. It uses up the engine."""
-    engine.look_from(now)
+    engine.begin_forecast(now)
     bad_periods, forecast = list(bad_period_rows(engine)), _Forecast(engine)
     forecast.add_all(ALWAYS)
     # In between, a deadline adds only the rows that it changes most.
@@ -57,7 +57,7 @@ class _Forecast:
     def run(self, until: datetime) -> datetime | None:
         """Returns the last deadline that it has passed."""
         engine, time = self._engine, None
-        for time, asset_ids, incidents in engine.forecast(until):
+        for time, asset_ids, incidents in engine.pass_deadlines(until):
             self._add_assets(asset_ids, time, with_checks=True)
             self._add_assets(self._asset_rows.upstream.take_deadline(asset_ids) - asset_ids, time)
             faults = [fault for key in asset_ids for fault in engine.faults.get(key, ())]
