@@ -33,6 +33,7 @@ from pillars.state.recording import Recording
 from pillars.state.settings import Settings
 
 Ended = dict[str, tuple[Fault, Ending]]  # by fault id
+Passed = tuple[datetime, set[str], list[Incident]]  # a deadline, and what it has changed
 
 
 class Engine:
@@ -80,10 +81,7 @@ class Engine:
     def pass_time(self, until: datetime) -> None:
         deque(self.pass_deadlines(until), maxlen=0)
 
-    def pass_deadlines(
-        self, until: datetime
-    ) -> Iterator[tuple[datetime, set[str], list[Incident]]]:
-        """Pass each in turn, and give the assets and incidents that it changes."""
+    def pass_deadlines(self, until: datetime) -> Iterator[Passed]:
         incidents = self.incidents
         waiting = {
             key: at for key, one in incidents.open.items() if (at := incidents.closes_at(one))

@@ -35,6 +35,7 @@ class AssetRows:
         self.upstream = Upstream(engine)
         self._owners: dict[str, str | None] = {}  # by incident
         self._lasting: dict[str, Row] = {}  # by asset
+        self._of_checks: dict[tuple[object, ...], Row] = {}  # by asset and its checks' phases
         self._fed_by: dict[str, set[str]] = defaultdict(set)  # the run log's pipelines above each
         for asset_id in lineage.in_order(lineage.below(lineage.loaders)):
             for parent in lineage.parents[asset_id]:
@@ -44,25 +45,25 @@ class AssetRows:
         engine, evidence = self._engine, self._engine.evidence
         asset, faults = evidence.lineage.assets[asset_id], engine.faults.get(asset_id, [])
         checks = [(state, state.at(evidence.clock)) for state in evidence.checks(asset_id)]
-        checks_in = {name: [c for c in checks if c[0].check.pillar is name] for name in Pillar}
-        faults_in = {name: [one for one in faults if one.pillar is name] for name in Pillar}
-        pipeline, quality, freshness = ((checks_in[name], faults_in[name]) for name in Pillar)
         if asset_id not in self._lasting:
             self._lasting[asset_id] = self._lasting_columns(asset)
+        # Most deadlines are of a run, or of a table upstream, and leave its checks as they were.
+        phases = (asset_id, *(phase.starts_at for _, phase in checks))
+        if phases not in self._of_checks:
+            self._of_checks[phases] = _check_columns(asset, checks, faults)
         row = {
             **self._lasting[asset_id],
-            **pillars.pipeline_facts(asset, evidence, *pipeline),
-            **pillars.quality_facts(*quality),
-            **pillars.freshness_facts(*freshness),
-            **_check_columns(asset, checks, checks_in[Pillar.FRESHNESS]),
+            **self._of_checks[phases],
+            **pillars.pipeline_facts(asset, evidence, *_in(Pillar.PIPELINE, checks, faults)),
             "has_untrusted_input": self.upstream.is_in_doubt(asset_id),
             "upstream_incidents": self.upstream.incidents(asset_id),
         }
         is_unsure = pillars.is_outdated(checks) or row["pipeline_detail"] or row["is_interrupted"]
         row["has_evidence"] = bool(pillars.passes(checks) and not is_unsure)
-        for pillar, own in faults_in.items():
-            row[f"{pillar}_broken_since"] = min(map(evidence.broke_at, own), default=None)
-            if own and pillar is not Pillar.PIPELINE:
+        for pillar in {fault.pillar for fault in faults}:
+            own = [fault for fault in faults if fault.pillar is pillar]
+            row[f"{pillar}_broken_since"] = min(map(evidence.broke_at, own))
+            if pillar is not Pillar.PIPELINE:
                 row[f"{pillar}_next_step"] = next_step(engine, own[0])
         if faults:
             row |= self._incident_columns(faults)
@@ -129,8 +130,18 @@ class AssetRows:
         }
 
 
-def _check_columns(asset: Asset, checks: Sequence[Judged], of_freshness: Sequence[Judged]) -> Row:
+def _in(
+    pillar: Pillar, checks: Sequence[Judged], faults: Sequence[Fault]
+) -> tuple[list[Judged], list[Fault]]:
+    of_pillar = [(state, phase) for state, phase in checks if state.check.pillar is pillar]
+    return of_pillar, [fault for fault in faults if fault.pillar is pillar]
+
+
+def _check_columns(asset: Asset, checks: Sequence[Judged], faults: Sequence[Fault]) -> Row:
+    of_freshness, freshness_faults = _in(Pillar.FRESHNESS, checks, faults)
     return {
+        **pillars.quality_facts(*_in(Pillar.QUALITY, checks, faults)),
+        **pillars.freshness_facts(of_freshness, freshness_faults),
         "checks_count": len(checks),
         "failed_checks_count": sum(phase.status in FAILING for _, phase in checks),
         "is_freshness_unsure": any(
