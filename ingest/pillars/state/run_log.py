@@ -19,13 +19,14 @@ class Pipeline:
     last_batch: date | None = None
     succeeded_batch: date = date.min
     failed_batch: date = date.min
+    failed_at: datetime = ALWAYS
     failed_tables: list[str] = field(default_factory=list)  # in that batch
     runs: int = 0
     repeats: int = 0  # the runs that had the batch of the one before
     volumes: dict[int, Series] = field(default_factory=dict)
 
     def take(self, row: LoggedRun, run: Build) -> Build | None:
-        """The run, or None for a success that leaves a failure standing."""
+        """The run, or None for one that leaves a failure standing."""
         self.logged_until = max(self.logged_until, run.run_at)
         table, batch = row.target_table, row.batch_date
         if table and table not in self.tables:
@@ -36,7 +37,11 @@ class Pipeline:
         self.last_batch = batch
         self.runs += 1
         self.repeats += is_retry
+        if run.outcome is Status.FAILED:
+            self.failed_at = max(self.failed_at, run.run_at)
         if batch and not self._settles(batch, table, run.outcome):
+            return None
+        if run.run_at < self.failed_at:  # its row was written late
             return None
         start, end = run.started_at, row.finished_at
         seconds = (end - start).total_seconds() if start and end else None
