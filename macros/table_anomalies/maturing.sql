@@ -3,9 +3,9 @@
     column that does so is maturing, and its young periods are compared with earlier ones as those
     were at the same age.
 
-    This returns `nulls:COLUMN` and `values:COLUMN`, each with [the age in periods from which it no
-    longer changes, the period in which that evidence runs out]. `profiles` are as they are now, and
-    `recalled` as the last runs saw them.
+    This returns `nulls:COLUMN` and `values:COLUMN`, and `rows` if some may come late, each with [the
+    age in periods from which it no longer changes, the period in which that evidence runs out].
+    `profiles` are as they are now, and `recalled` as the last runs saw them.
 #}
 {% macro _maturing(spec, past, due, profiles, recalled) %}
     {% set now = spec.clock // spec.period.seconds %}
@@ -21,18 +21,23 @@
         {% do seen.append(dict(profile, age=period.age)) if profile %}
         {% do changed.append([then, seen[-1]]) if then and then.text != profile.text %}
     {% endfor %}
-    {% if seen | length < 3 or recalled and not changed %} {{ return(known) }} {% endif %}
+    {% set is_first_run = "maturing" not in past %}
+    {% if seen | length < 3 or not (pillars._has_update_time(spec, seen) if is_first_run else changed) %}
+        {{ return(known) }}
+    {% endif %}
 
     {% set gaps = pillars._gaps_to_settled(spec, seen[0], seen[-1]) %}
     {% set elapsed = [now - past.get("last_clock", 0) // spec.period.seconds, 1] | max %}
     {% set found = (
-        pillars._seen_to_mature(spec, gaps, changed, elapsed)
-        if recalled
-        else pillars._may_mature(spec, gaps, seen)
+        pillars._may_mature(spec, gaps, seen)
+        if is_first_run
+        else pillars._seen_to_mature(spec, gaps, changed, elapsed)
     ) %}
+    {% set until = now + (3 if is_first_run else 2 * spec.settling) %}
+    {% do known.update({"rows": [3, until]}) if is_first_run and seen[0].rows < 0.75 * seen[-1].rows %}
     {% for key, age in found %}
         {# Two more periods allow for a weekend, on which nobody moves a row on. #}
-        {% set evidence = [age + 2, now + (2 * spec.settling if recalled else 3)] %}
+        {% set evidence = [age + 2, until] %}
         {% for family in ["values", "nulls"] if family == "values" or key.startswith("null_pct") %}
             {% set name = family ~ ":" ~ gaps[key].name %}
             {% do known.update({name: evidence}) if evidence[0] >= known.get(name, [0])[0] %}
@@ -104,39 +109,59 @@
     {{ return(found) }}
 {% endmacro %}
 
-{#
-    The same with no earlier run to go by. The table must show that it lives: by an update time, by a
-    level that ramps up to the settled one, or by values that take over from each other.
-#}
-{% macro _may_mature(spec, gaps, seen) %}
-    {% set signs, found, handovers, points = [], [], {}, [] %}
+{# Whether some time column lies much further after old rows than after new ones. #}
+{% macro _has_update_time(spec, seen) %}
     {% set marked = seen | selectattr("marks") | list %}
     {% for column in spec.watched if column.column_kind == "time" and marked %}
         {% set young = marked[0].marks[column.column_id - 1] / marked[0].rows %}
         {% set old = marked[-1].marks[column.column_id - 1] / marked[-1].rows %}
-        {% do signs.append(column) if old > 2 * young and old > spec.period.seconds / 4 %}
+        {% if old > 2 * young and old > spec.period.seconds / 4 %} {{ return(true) }} {% endif %}
     {% endfor %}
+    {{ return(false) }}
+{% endmacro %}
+
+{# [level, age] with no earlier run to go by: the age at which each gap has closed. #}
+{% macro _may_mature(spec, gaps, seen) %}
+    {% set found, points = [], [] %}
     {% for key, level in gaps.items() %}
-        {# How much of the gap each period still has, for as long as that falls. #}
-        {% set left = [] %}
         {% for profile in seen %}
             {% do points.append(pillars._points(spec, profile)) if points | length < loop.index %}
-            {% set part = (level.settled - points[loop.index0].get(key, 0)) / level.gap %}
-            {% if part < 0.1 or part > 1.5 and not level.is_share %} {% break %} {% endif %}
-            {% do left.append(part) %}
+            {% if (level.settled - points[loop.index0].get(key, 0)) / level.gap < 0.1 %}
+                {% do found.append([key, profile.age]) %} {% break %}
+            {% endif %}
         {% endfor %}
-        {% if level.gap | abs >= 20 %}
-            {% set ramp = left[:8] | select("lt", 0.9) | list %}
-            {% do signs.append(key) if ramp[1:] and ramp | sort(reverse=true) == ramp and ramp[0] > ramp[-1] + 0.1 %}
-            {% set most = left | select("gt", 0.5) | list | length %}
-            {% do signs.append(key) if key.startswith("segment") and (handovers.setdefault(level.name, most) - most) | abs > 1 %}
-        {% endif %}
-        {# One period alone that lacks values is more likely a fault. #}
-        {% if left[1:] or left and not level.is_share %}
-            {% do found.append([key, seen[left | length - 1].age + 1]) %}
-        {% endif %}
     {% endfor %}
-    {{ return(found if signs else []) }}
+    {{ return(found) }}
+{% endmacro %}
+
+{#
+    A SELECT of `column_habits` with `ramp_age`, for a table that no earlier runs have shown to mature
+    or not. It does if some column's newest periods drift ever further from its usual values, or hand
+    over from one value to the next; a fault jumps and stays. Then any column that has drifted for two
+    periods or more is young for as long as that, and for a week at most.
+#}
+{% macro _ramp_ages(spec) %}
+    {% set column = "partition by lane, column_id" %}
+    {% set in_run = "(case when periods_ago < settled_age and {} end) over (partition by lane, column_id)" %}
+    select
+        *,
+        case
+            when {{ spec.sql.any.format("is_ramp and lane < 0 and not follows_calendar") }} over () and column_id > 0 and settled_age >= 2
+            then least(settled_age, {{ spec.settling }}) + 2
+        end as ramp_age
+    from (
+        select
+            *,
+            count {{ in_run.format("drift_step >= 5 then 1") }} >= 3
+            or min {{ in_run.format("rise > 20 then risen_digest") }} < max {{ in_run.format("rise > 20 then risen_digest") }} as is_ramp
+        from (
+            select
+                *,
+                drift - lag(drift) over ({{ column }} order by period) as drift_step,
+                min(case when drift < 3 then periods_ago end) over ({{ column }}) as settled_age
+            from column_habits
+        ) as steps
+    ) as ramps
 {% endmacro %}
 
 {#

@@ -103,6 +103,16 @@
             "words": " has [coalesce(column_name || ' = ' || risen_label, 'one value of ' || column_name)]" ~ of_rows,
             "ending": "; usually [usual_words]%[coalesce(case when top_loss > risen_share / 2 then '. It seems to replace ' || lost_segments end, '')]",
         },
+        "stuck_pct": {
+            "of": is_number ~ " and usual_values > 12 and filled_rows > 12 and not is_key",
+            "level": "100 - 100 * least(3 * value_count / least(usual_values, filled_rows * usual_variety), 1)",
+            "limit": [35, 1.5, 0],
+            "weight": "500 + score",
+            "found": "value_count",
+            "usual": "usual_values",
+            "words": " has only [found_words] distinct [case when found = 1 then 'value' else 'values' end] of [column_name]",
+            "ending": "; usually [usual_words]",
+        },
         "typical": {
             "of": is_number ~ " and magnitude is not null and usual_values >= 1.1",
             "level": "magnitude",

@@ -29,15 +29,13 @@
         | map("string")
         | list
     ) %}
-    {% set measured = kept | select("in", profiles) | list %}
 
     {% set pairs = [] %}
-    {% for period in measured | select("in", past.get("witnesses", {})) %}
+    {% for period in kept if period in profiles and period in past.witnesses %}
         {% do pairs.append(
             pillars._pair(spec, past, period, past.witnesses[period], profiles[period])
         ) %}
     {% endfor %}
-    {% do pairs.append(pillars._pair_of_means(spec, record, measured, profiles)) if "levels" in past and measured %}
 
     {# Most witnesses must agree, so that one refund is no changed past. #}
     {% set seen, moves, agreed = {}, {}, [] %}
@@ -48,9 +46,7 @@
     {% endfor %}
     {% for alike in seen.values() if 2 * alike | length > pairs | length %}
         {% set middle = (alike | sort(attribute="size"))[(alike | length - 1) // 2] %}
-        {% do agreed.append(
-            dict(middle, periods=(measured if "levels" in past else alike) | length)
-        ) %}
+        {% do agreed.append(dict(middle, periods=alike | length)) %}
     {% endfor %}
     {% set counting = agreed | selectattr("kind", "eq", "days") | map(attribute="name") | list %}
     {% set agreed = (

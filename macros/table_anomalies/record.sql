@@ -15,7 +15,7 @@
 {% macro _recorded_past(spec) %}
     {% set last_run = pillars._last_baseline(spec, spec.key) %}
     {% set stored = last_run.stored %}
-    {% if "measured" not in stored %} {{ return({}) }} {% endif %}
+    {% if "rows" not in stored.get("measured", {}) %} {{ return({}) }} {% endif %}
     {# A replay of an earlier time compares nothing and records nothing. #}
     {% if spec.timestamp_column and stored.measured.clock > spec.clock %}
         {{ return({"is_replay": true}) }}
@@ -37,52 +37,9 @@
             standing, is_standing=true, latest=stored.measured.get("witnesses", {})
         ) %}
     {% endif %}
-    {% do past.update(
-        {
-            "last_clock": stored.measured.clock,
-            "edition": stored.get("edition", ""),
-            "maturing": stored.measured.get("maturing", {}),
-        }
-    ) %}
-    {{ return(pillars._from_entries(past) if "entries" in past else past) }}
-{% endmacro %}
-
-{# Release 0.2 recorded `entries`: the settled periods' counts, and their mean `levels`. #}
-{% macro _from_entries(past) %}
-    {% set rows, levels = {}, {} %}
-    {% for entry in past.entries %}
-        {% set name, _, value = entry.subject.partition(" = ") %}
-        {% if entry.kind in ("period", "row_count") %}
-            {% do rows.update({entry.subject or "0": entry.level | int}) %}
-        {% elif entry.kind == "segment_pct" %}
-            {% do levels.update(
-                {
-                    "has_segments:" ~ name: 1,
-                    "segment_pct:" ~ name ~ ":" ~ local_md5(value)[:6]: entry.level,
-                }
-            ) %}
-        {% else %} {% do levels.update({entry.kind ~ ":" ~ entry.subject: entry.level}) %}
-        {% endif %}
-    {% endfor %}
-    {% set converted = {"rows": rows, "levels": levels} %}
-    {% for name, value in past.items() if name != "entries" %}
-        {% do converted.update({name: value}) %}
-    {% endfor %}
-    {{ return(converted) }}
-{% endmacro %}
-
-{# What `_pair` gives, for such a record. #}
-{% macro _pair_of_means(spec, record, periods, profiles) %}
-    {% set found, after, rows = {}, {}, record.rows.values() | sum %}
-    {% for period in periods %}
-        {% for key, level in pillars._levels(profiles[period], spec.recorded_columns).items() %}
-            {% do found.update({key: found.get(key, []) + [level]}) %}
-        {% endfor %}
-    {% endfor %}
-    {% for key, levels in found.items() %}
-        {% do after.update({key: levels | sum / levels | length}) %}
-    {% endfor %}
-    {{ return({"before": record.levels, "after": after, "rows": rows, "rows_now": rows + 2}) }}
+    {% do past.update({"last_clock": stored.measured.clock, "edition": stored.get("edition", "")}) %}
+    {% do past.update({"maturing": stored.measured.maturing}) if "maturing" in stored.measured %}
+    {{ return(past) }}
 {% endmacro %}
 
 {# Those of a check's present findings that were accepted, or that state found to be expected. #}

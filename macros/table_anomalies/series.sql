@@ -10,8 +10,6 @@
     {% set is_number = "column_kind in ('integer', 'fraction')" %}
     {# The score of these is how far their level has moved. #}
     {% set is_relative = "kind in ('typical', 'sum', 'text_length', 'upper_case_pct')" %}
-    {# A share that is often high still has to stop short of all rows. #}
-    {% set beyond_high = "high_score + least(multiple * (high_score - usual_score), case when kind like '%pct' then (100 - high_score) / 3 else 100 end)" %}
     {% set rules = [] %}
     {% for kind, metric in spec.metrics.items() %}
         {% set margin, multiple, rows = metric.limit %}
@@ -54,8 +52,15 @@
                 case when column_kind = 'integer' then 1 else 0.001 end as unit,
                 avg({{ repeats }}) over {{ lately }} as usual_repeats,
                 avg(nullif(value_count, 0)) over {{ lately }} as usual_values,
+                avg(value_count / nullif(filled_rows, 0)) over {{ lately }} as usual_variety,
                 count(nullif(value_count, 0)) over {{ lately }} as filled_periods,
                 coalesce(avg(row_count) over {{ lately }}, row_count) as usual_rows,
+                {# How far it is from its usual values, nulls or size, in points of a percentage. #}
+                greatest(
+                    coalesce(gained_share, 0),
+                    100 * (avg(filled_rows / sampled_rows) over {{ lately }} - filled_rows / sampled_rows),
+                    100 * coalesce(abs(magnitude - avg(magnitude) over {{ lately }}) - 2 * magnitude_error, 0)
+                ) as drift,
                 {# Such as the month: each period has one value, and it has changed before. #}
                 coalesce(
                     value_count = 1
@@ -77,7 +82,7 @@
 
         levels as (
             select *, {{ pillars._by_metric(spec, "level") }} as level
-            from column_habits
+            from ({{ pillars._ramp_ages(spec) if spec.is_untried else "select *, 0 as ramp_age from column_habits" }}) as aged
             cross join
                 {{
                     pillars._inline_rows(
@@ -158,7 +163,7 @@
         norms as (
             select
                 {{
-                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score score_count".split() | join(
+                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error value_count usual_values sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score score_count".split() | join(
                         ", "
                     )
                 }},
@@ -171,9 +176,7 @@
                 chance_rows + case
                     when kind like 'missing%' then 1.25 * (clump_rows - 1) else 0
                 end as chance_rows,
-                coalesce(
-                    case when kind = 'null_pct' then nulls_age else values_age end, 0
-                ) as mature_age,
+                greatest(coalesce(ramp_age, 0), coalesce(case when kind = 'null_pct' then nulls_age else values_age end, 0)) as mature_age,
                 sampled_rows * case
                     when kind = 'repeated_pct' then sampled_rows / row_count else 1
                 end as evidence_rows,
@@ -220,7 +223,8 @@
                 sqrt(
                     power(
                         greatest(
-                            {{ beyond_high }},
+                            {# One that is mostly calm and at times far off, as visibility is, may go further still. #}
+                            high_score + multiple * (high_score - usual_score) * least(greatest(high_score / greatest(4 * usual_score, 1e-4), 1), 4),
                             case
                                 when kind = 'sum'
                                 then 3 / sqrt(exp(abs(usual_level)))
@@ -232,7 +236,8 @@
                     + power(margin * (1 + 14e0 / score_count), 2)
                 )
             else
-                greatest({{ beyond_high }}, slot_score)
+                {# A share that is often high still has to stop short of all rows. #}
+                greatest(high_score + least(multiple * (high_score - usual_score), (100 - high_score) / 3), slot_score)
                 + margin
                 * case
                     {# One big order fills a quiet day, and humidity rests at 100 in fog. #}

@@ -125,6 +125,9 @@
         {
             "chart": chart,
             "settling": week,
+            "is_untried": past.get("recent_moves", []) | length < 3,
+            "late_age": 0,
+            "overwritten": [],
             "last_settled": week + spec.chart - 1,
             "slot": spec.seasons.values() | first or 0,
             "value_memory": value_memory,
@@ -202,6 +205,8 @@
                         status = 'fail'
                         and row_count between lower_bound * {{ arrived }} and upper_bound
                     then 'pass'
+                    when periods_ago < {{ spec.late_age }} and row_count between 1 and lower_bound * {{ arrived }}
+                    then 'learning'
                     else status
                 end as count_status
             from ({{ detected }}) as detected

@@ -82,6 +82,7 @@
                 {% set periods = "nullif(least(turn - 1, {}), 0)".format(spec.value_memory) %}
                 coalesce(sum(share) over {{ earlier }}, 0) / {{ periods }} as mean_share,
                 coalesce(sum(share * share) over {{ earlier }}, 0) / {{ periods }} as mean_square,
+                avg(sqrt(abs(share - last_share))) over {{ earlier }} as root_step,
                 count(nullif(share, 0)) over {{ earlier }} * 1e0 / {{ periods }} as presence,
                 coalesce(sum(share) over {{ same_slot }}, 0)
                 / nullif(least(slot_turn - 1, 4), 0) as slot_share,
@@ -94,6 +95,8 @@
             select
                 *,
                 sqrt(abs(mean_square - mean_share * mean_share)) as share_spread,
+                {# The same, but so that an earlier incident does not hide the next one. #}
+                least(sqrt(abs(mean_square - mean_share * mean_share)), 1.5 * root_step * root_step) as swing,
                 {# Less is expected of a value that is fading out, or is rare on this weekday. #}
                 least(
                     mean_share, 2 * coalesce(slot_share, mean_share), 2 * coalesce(last_share, 0)
@@ -142,9 +145,9 @@
                         - most_share
                         - {{ spec.width }}
                         * least(
-                            5 * share_spread,
+                            5 * swing,
                             3.3 * greatest(
-                                share_spread,
+                                swing,
                                 sqrt(abs(least_usual * (100 - least_usual)) / sampled_rows)
                             )
                         )
@@ -216,6 +219,7 @@
         sum(
             case when digest is not null and presence >= 0.5 then share else 0 end
         ) as familiar_share,
+        sum(case when digest is not null then greatest(share - greatest(mean_share, coalesce(slot_share, 0)) - 20 * sqrt(mean_share / sampled_rows), 0) end) as gained_share,
         max(case when turn > 3 then greatest(coalesce(rise, 0), 0) end) as rise,
         sum(
             case
