@@ -29,5 +29,9 @@
             {% do seen.append(kind ~ ":" ~ (column | string).strip('"`') | lower) %}
         {% endfor %}
     {% endfor %}
+    {% set counted = arguments.get("count") or [] %}
+    {% for column in ([counted] if counted is string else counted) %}
+        {% do seen.append("nulls:" ~ (column | string).strip('"`') | lower) %}
+    {% endfor %}
     {{ return(seen | unique | list) }}
 {% endmacro %}

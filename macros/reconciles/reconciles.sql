@@ -3,16 +3,15 @@
     {% set spec, other = pillars._reconciled_sides(relation, kwargs) %}
     {% set sql = spec.sql %}
     {% set measured, measures = pillars._measured_sides(spec, other) %}
-    {% set metrics = [[0, "'row_count'", "'rows'", "''"]] %}
-    {% for column in spec.sums %}
-        {% do metrics.append(
-            [
-                loop.index,
-                pillars._text("sum(" ~ column.name ~ ")"),
-                pillars._text("sum:" ~ column.name.strip('"`') | lower),
-                pillars._text(" has a total " ~ column.name ~ " of "),
-            ]
-        ) %}
+    {% set change = pillars._changed_match(spec, other, measured) %}
+    {% set metrics = [] %}
+    {% for metric in spec.metrics %}
+        {% set kind, name = metric.kind, metric.name %}
+        {% set symptom = ("sum:" if kind == "sum" else "nulls:") ~ name.strip('"`') | lower %}
+        {% set texts = [kind, kind ~ "(" ~ name ~ ")" if name else "row_count", symptom, name] %}
+        {% set fixed = kind == "sum" and spec.sum_ratio or spec.ratio or "null" %}
+        {% do metrics.append([loop.index0, "cast({} as {})".format(fixed, sql.double)]) %}
+        {% for text in texts %} {% do metrics[-1].append(pillars._text(text)) %} {% endfor %}
     {% endfor %}
     {% set same_period = "(partition by partition_key, period_index)" %}
 
@@ -49,26 +48,28 @@
                 local_start,
                 in_window,
                 is_reported,
-                place,
-                metric,
-                sum_symptom,
-                sum_words,
+                metrics.*,
                 rows_here,
                 rows_there,
+                {# `gross` is the sum of the values' sizes, and `one_row` what a large row adds to it. #}
                 {% for side in ["here", "there"] %}
-                    {% for name, form in {
-                        side: "total_{0}_{1}",
-                        "gross_" ~ side: "gross_{0}_{1}",
-                        "one_row_"
-                        ~ side: "coalesce(squares_{0}_{1} / nullif(gross_{0}_{1}, 0), 0)",
-                    }.items() %}
+                    {% for name, form, otherwise in [
+                        (side, "total_{0}_{1}", "rows_" ~ side),
+                        ("gross_" ~ side, "gross_{0}_{1}", "rows_" ~ side),
+                        (
+                            "one_row_" ~ side,
+                            "coalesce(squares_{0}_{1} / nullif(gross_{0}_{1}, 0), 0)",
+                            1,
+                        ),
+                    ] %}
                         case
                             place
                             when 0
-                            then {{ "1" if loop.last else "rows_" ~ side }}
-                            {% for column in spec.sums %}
+                            then {{ otherwise }}
+                            {% for metric in spec.metrics[1:] if metric.kind == "sum" or name == side %}
                                 when {{ loop.index }} then {{ form.format(loop.index, side) }}
                             {% endfor %}
+                            else {{ otherwise }}
                         end as {{ name }},
                     {% endfor %}
                 {% endfor %}
@@ -77,7 +78,16 @@
             cross join
                 {{
                     pillars._inline_rows(
-                        "metrics", ["place", "metric", "sum_symptom", "sum_words"], metrics
+                        "metrics",
+                        [
+                            "place",
+                            "fixed_ratio",
+                            "kind",
+                            "metric",
+                            "column_symptom",
+                            "column_name",
+                        ],
+                        metrics,
                     )
                 }}
         ),
@@ -87,8 +97,7 @@
                 *,
                 case when rows_here > 0 then here / nullif(there, 0) end as ratio,
                 nullif(rows_here, 0) / nullif(rows_there, 0) as row_ratio,
-                {{ "true" if spec.ratio else "place > 0" if spec.sum_ratio else "false" }}
-                as is_fixed
+                fixed_ratio is not null as is_fixed
             from by_metric
         ),
 
@@ -112,7 +121,9 @@
                     when
                         here
                         between low
-                        and high {{ "or place = 0" if spec.sum_ratio and spec.sums and not spec.ratio }}
+                        and high {{ "or place = 0" if spec.sum_ratio and spec.sum and not spec.ratio }}
+                        or kind = 'count'
+                        and here > high
                     then 'pass'
                     when usual_ratio is null
                     then 'learning'
@@ -141,8 +152,18 @@
                 case when usual_ratio is not null then high end as upper_bound,
                 status,
                 {{ spec.subject }} || case
-                    when place > 0
-                    then sum_words || {{ pillars._number(spec, "here") }}
+                    when kind = 'sum'
+                    then
+                        ' has a total '
+                        || column_name
+                        || ' of '
+                        || {{ pillars._number(spec, "here") }}
+                    when kind = 'count'
+                    then
+                        ' has '
+                        || column_name
+                        || ' filled in '
+                        || {{ pillars._count_of(spec, "here", "row") }}
                     when here = 0
                     then ' has no rows'
                     else ' has ' || {{ pillars._count_of(spec, "here", "row") }}
@@ -178,7 +199,7 @@
                 in_window,
                 case
                     when place > 0
-                    then sum_symptom
+                    then column_symptom
                     when is_short
                     then 'too_few_rows'
                     else 'too_many_rows'
@@ -187,58 +208,39 @@
                 {# A fixed ratio below 1 is that of a filter, which keeps rows by chance. #}
                 row_ratio is null
                 or abs(usual_ratio - 1) < 1e-6
-                or is_fixed
-                and {{
-                    (
-                        "true"
-                        if (spec.ratio or 1) >= 1
-                        else "place > 0" if spec.sum_ratio else "false"
-                    )
-                }} as is_wrong,
+                or fixed_ratio >= 1 {{ "or kind = 'sum'" if spec.sum_ratio }} as is_wrong,
                 size,
                 ratio,
                 usual_ratio
             from explained
             {# Rows that are lost or doubled take their amounts with them, and that is one fault. #}
-            where place = 0 or status <> 'fail' or size > 3 * coalesce(size_of_rows, -1)
-            {% if spec.ratio == 1 %}
+            where
+                place = 0
+                or kind = 'sum'
+                and status <> 'fail'
+                or status = 'fail'
+                and size > 3 * coalesce(size_of_rows, -1)
+            {% for mismatch in [change, spec.ratio == 1 and pillars._untimed_rows(spec, other)] if mismatch %}
                 union all
                 select
                     '',
-                    'untimed_rows',
+                    metric,
                     null,
                     here,
                     there,
-                    there - margin,
-                    there + margin,
+                    null,
+                    null,
                     'fail',
-                    {{ pillars._text(spec.table ~ " has ") }}
-                    || {{ pillars._count_of(spec, "here", "row") }}
-                    || {{ pillars._text(" with no time, and " ~ other.table ~ " ") }}
-                    || {{ pillars._number(spec, "there") }}
-                    || '; expected them to match',
+                    detail,
                     true,
-                    case when here < there then 'too_few_rows' else 'too_many_rows' end,
+                    symptom,
                     true,
                     true,
-                    abs(here - there) / greatest(there, 1),
+                    abs(here - there) / greatest(abs(there), 1),
                     null,
                     1
-                from
-                    (
-                        select
-                            *,
-                            there
-                            * {{ 1 if spec.tolerance_pct is none else spec.tolerance_pct }}
-                            / 100 as margin
-                        from ({{ pillars._untimed_rows(spec, "here") }}) as untimed_here
-                        cross join
-                            (
-                                {{ pillars._untimed_rows(other, "there", spec.to_where) }}
-                            ) as untimed_there
-                    ) as untimed
-                where abs(here - there) > margin
-            {% endif %}
+                from ({{ mismatch }}) as mismatch
+            {% endfor %}
         )
 
         {% set if_failing = "case when status = 'fail' then {} end" %}

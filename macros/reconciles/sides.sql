@@ -1,6 +1,6 @@
 {# The two tables that `reconciles` compares: "here" is the tested one, and "there" is its `to`. #}
 {#
-    The spec of each, with its periods planned and `sums`: a list of {name, sql}. The first has
+    The spec of each, with its periods planned and `metrics`: a list of {kind, name, sql}, with the rows first. The first has
     `learned_periods` too, the number of earlier periods from which each learns its usual ratio.
 #}
 {% macro _reconciled_sides(relation, arguments) %}
@@ -16,6 +16,8 @@
             "to_where": ["text", none],
             "sum": ["list", []],
             "to_sum": ["list", none],
+            "count": ["list", []],
+            "to_count": ["list", none],
             "ratio": ["size", none],
             "sum_ratio": ["size", none],
             "tolerance_pct": ["percent", none],
@@ -27,7 +29,7 @@
             here, "it needs `to`, written as ref('orders') or source('shop', 'orders')"
         ) %}
     {% endif %}
-    {% for name in ["sum", "partition_by"] if here["to_" ~ name] is not none and here["to_" ~ name] | length != here[name] | length %}
+    {% for name in ["sum", "count", "partition_by"] if here["to_" ~ name] is not none and here["to_" ~ name] | length != here[name] | length %}
         {% do pillars._refuse(
             here, "`to_" ~ name ~ "` must name one column for each in `" ~ name ~ "`"
         ) %}
@@ -59,19 +61,22 @@
     ] %}
     {% do there.update({"clock": here.clock, "table": parts | select | join(".")}) %}
     {% do pillars._plan_periods(there, history) %}
-    {% if here.to_where %}
-        {% do there.update({"scan_filter": there.scan_filter ~ " and (" ~ here.to_where ~ "\n)"}) %}
-    {% endif %}
+    {% set kept = " and (" ~ here.to_where ~ "\n)" if here.to_where else "" %}
+    {% do there.update({"scan_filter": there.scan_filter ~ kept, "and_kept": kept}) %}
 
-    {% for side, argument in [(here, "sum"), (there, "to_sum" if here.to_sum else "sum")] %}
-        {% do side.update({"sums": []}) %}
-        {% for name in here[argument] %}
-            {% do side.sums.append(
-                {
-                    "name": name,
-                    "sql": pillars._parse_value(side, argument, "number_column", name),
-                }
-            ) %}
+    {% for side, prefix in [(here, ""), (there, "to_")] %}
+        {% do side.update({"metrics": [{"kind": "rows", "name": ""}]}) %}
+        {% for kind, type in [("sum", "number_column"), ("count", "column")] %}
+            {% set argument = prefix ~ kind if here[prefix ~ kind] else kind %}
+            {% for name in here[argument] %}
+                {% do side.metrics.append(
+                    {
+                        "kind": kind,
+                        "name": name | string,
+                        "sql": pillars._parse_value(side, argument, type, name),
+                    }
+                ) %}
+            {% endfor %}
         {% endfor %}
     {% endfor %}
     {% set names = pillars._parse_value(
@@ -99,34 +104,45 @@
 
 {#
     A SELECT of both tables' measures by `partition_key` and `period_index`: `rows_here`, and for
-    each sum n its `total_n_here`, with the sums of its values' sizes and squares, `gross_n_here`
-    and `squares_n_here`; and the same for `there`. Returns it with those names.
+    each other metric n its `total_n_here`. A sum also has those of its values' sizes and squares,
+    `gross_n_here` and `squares_n_here`. The same goes for `there`. Returns it with those names.
 #}
 {% macro _measured_sides(here, there) %}
-    {% set sql = here.sql %}
     {% set names, selects = [], [] %}
     {% for side, spec in [("here", here), ("there", there)] %}
-        {% set sums, measures = {}, {"rows": "row_count"} %}
-        {% for column in spec.sums %}
-            {# This leaves out NaN and infinity, and whatever has no square. #}
-            {% set value = "case when abs({0}) between 1e-50 and 1e50 then {0} end".format(
-                "cast({} as {})".format(column.sql, sql.double)
-            ) %}
-            {% set number = loop.index %}
-            {% for name, form in {
-                "total": "{0}",
-                "gross": "abs({0})",
-                "squares": "power({0}, 2)",
-            }.items() %}
-                {% do sums.update({name ~ "_" ~ number: form.format(value)}) %}
-                {% do measures.update({name ~ "_" ~ number: name ~ "_" ~ number}) %}
-            {% endfor %}
+        {% set sums = {} %}
+        {% for metric in spec.metrics[1:] %}
+            {% set n = loop.index %}
+            {% if metric.kind == "sum" %}
+                {# This leaves out NaN and infinity, and whatever has no square. #}
+                {% set value = "case when abs({0}) between 1e-50 and 1e50 then {0} end".format(
+                    "cast({} as {})".format(metric.sql, here.sql.double)
+                ) %}
+                {% do sums.update(
+                    {
+                        "total_" ~ n: value,
+                        "gross_" ~ n: "abs(" ~ value ~ ")",
+                        "squares_" ~ n: "power(" ~ value ~ ", 2)",
+                    }
+                ) %}
+            {% else %}
+                {% do sums.update(
+                    {
+                        "total_"
+                        ~ n: "case when ("
+                        ~ metric.sql
+                        ~ ") is not null then "
+                        ~ (spec.row_count_column or 1)
+                        ~ " end"
+                    }
+                ) %}
+            {% endif %}
         {% endfor %}
         {% set select %}
             select partition_key, period_index
-                {% for name, column in measures.items() %}
+                {% for name in ["rows"] + sums | list %}
                     {% do names.append(name ~ "_" ~ side) %}
-                    {% for each in ["here", "there"] %}, {{ column if each == side else "0e0" }} as {{ name }}_{{ each }}{% endfor %}
+                    {% for each in ["here", "there"] %}, {{ "0e0" if each != side else name if name in sums else "row_count" }} as {{ name }}_{{ each }}{% endfor %}
                 {% endfor %}
             from ({{ pillars._period_counts(spec, sums) }}) as counted_{{ side }}
         {% endset %}
@@ -138,15 +154,4 @@
         group by 1, 2
     {% endset %}
     {{ return([query, names]) }}
-{% endmacro %}
-
-{# A SELECT of how many rows belong to no period. #}
-{% macro _untimed_rows(spec, name, filter=none) %}
-    {% set column = spec.converted.get(spec.timestamp_column, [spec.timestamp_column])[0] %}
-    select
-        cast(
-            coalesce(sum({{ spec.row_count_column or 1 }}), 0) as {{ spec.sql.double }}
-        ) as {{ name }}
-    from {{ spec.relation }}
-    where {{ column }} is null {{ "and (" ~ filter ~ "\n)" if filter }}
 {% endmacro %}

@@ -4,7 +4,7 @@
     usual_ratio   of `here` to `there`; null while it is not known
     low, high     what `here` may be. Until the ratio is known, they say whether the two match
 
-    docs/checks/reconciles.md has the method in words. The range is wider while there are few periods.
+    The range is wider while there are few periods.
     It also takes in two rows or so if a filter drops some now and then, a weekday's own ratio, and the
     usual row count of a summary whose rows do not follow the other table's. With a fixed ratio nothing
     is learned, and below 1 the range allows for a filter that keeps rows by chance.
@@ -63,9 +63,8 @@
             select
                 *,
                 case
-                    {% if spec.sum_ratio %}
-                        when is_fixed then cast({{ spec.sum_ratio }} as {{ sql.double }})
-                    {% endif %}
+                    when is_fixed
+                    then fixed_ratio
                     when
                         ratio_count >= 7
                         or abs(median_ratio - 1) < 1e-6
@@ -101,11 +100,7 @@
         learned as (
             select
                 *,
-                cast(
-                    case
-                        when place = 0 then {{ spec.ratio }} else {{ spec.sum_ratio or spec.ratio }}
-                    end as {{ sql.double }}
-                ) as usual_ratio,
+                fixed_ratio as usual_ratio,
                 4 * sqrt(
                     {{ [spec.ratio * (1 - spec.ratio), 0] | max }} * one_row_there * gross_there
                 ) as chance
@@ -120,11 +115,12 @@
             "case when usual_ratio is null then 1 else coalesce(weekday_ratio, usual_ratio) end * there"
         ) %}
     {% endif %}
+    {% set scale = "abs(" ~ usual ~ " * case when kind = 'count' then rows_there else there end)" %}
     {# The last term is for the order in which a database adds fractions. #}
     {% set margin %}
         {% if spec.tolerance_pct is none %}
-            greatest(0.01 * abs({{ centres[0] }}), case when usual_ratio is null {{ "or place > 0" if spec.sum_ratio }} then 0 else coalesce(chance, 0) end)
-        {% else %} {{ spec.tolerance_pct }} * abs({{ centres[0] }}) / 100
+            greatest(0.01 * {{ scale }}, case when usual_ratio is null {{ "or kind = 'sum'" if spec.sum_ratio }} then 0 else coalesce(chance, 0) end)
+        {% else %} {{ spec.tolerance_pct }} * {{ scale }} / 100
         {% endif %}
         + 1e-9 * abs({{ usual }}) * gross_there
     {% endset %}
@@ -132,12 +128,12 @@
         select
             *,
             {% for name, pick, sign, rows in [
-                ("low", "least", "-", "1" if spec.sums else "min_rows"),
+                ("low", "least", "-", "1" if spec.sum else "min_rows"),
                 (
                     "high",
                     "greatest",
                     "+",
-                    "rows_there" if spec.sums else "1.5 * max_rows",
+                    "rows_there" if spec.sum else "1.5 * max_rows",
                 ),
             ] %}
                 {% set bound = "{}({}, {}) {} ({})".format(

@@ -1,12 +1,12 @@
-{# The levels that differ between `before` and `after`. Those that are faults have an `order` in
-   which they lead. Adds how far each sum moved to `moves`. #}
-{% macro _departures(spec, record, pair, moves) %}
-    {% set width, by_run, steps = (
-        spec.width,
-        not spec.timestamp_column,
-        [record.elapsed, 1] | max,
-    ) %}
-    {% set rows, moved_rows = [pair.rows, 1] | max, (pair.rows_now - pair.rows) | abs %}
+{# The levels in which a witness differs from its profile `now`. Those that are faults have an `order`
+   in which they lead. Adds how far each sum moved to `moves`. #}
+{% macro _departures(spec, record, period, now, moves) %}
+    {% set width, by_run = spec.width, not spec.timestamp_column %}
+    {% set steps, rows = [record.elapsed, 1] | max, record.witnesses[period].rows %}
+    {% set old = pillars._levels(record.witnesses[period], record.columns) %}
+    {% set new = pillars._levels(now, spec.recorded_columns) %}
+    {% set age = 0 if by_run else spec.clock / spec.period.seconds - period | int %}
+    {% set moved_rows = (now.rows - rows) | abs %}
     {% set chance = (200 if by_run else 100 * [moved_rows, 2] | min) / rows %}
     {% set days = spec.clock // 86400 - record.clock // 86400 %}
     {# Until a few runs have shown that the past stands still, it may be one that moves. #}
@@ -15,9 +15,7 @@
     ) %}
     {% set maturing = (
         spec.watched
-        | selectattr(
-            "values_age", "gt", (pair.age or 0) * 86400 // spec.period.seconds - steps - 1
-        )
+        | selectattr("values_age", "gt", age // 1 - steps - 1)
         | selectattr("values_age")
         | map(attribute="column_name")
         | list
@@ -33,7 +31,7 @@
         else spec.watched | selectattr("is_hidden") | map(attribute="column_name") | list
     ) %}
     {% set departures = [] %}
-    {% for key in (pair.before | list + pair.after | list) | unique if pair.before.get(key) != pair.after.get(key) %}
+    {% for key in (old | list + new | list) | unique if old.get(key) != new.get(key) %}
         {% set kind = key.split(":")[0] %}
         {% set name, digest = (
             (key[12:-7], key[-6:])
@@ -41,11 +39,11 @@
             else (key[kind | length + 1 :], none)
         ) %}
         {% set is_comparable = (
-            ("has_segments:" ~ name) in pair.before and ("null_pct:" ~ name) in pair.after
+            ("has_segments:" ~ name) in old and ("null_pct:" ~ name) in new
             if digest
-            else key in pair.before and key in pair.after
+            else key in old and key in new
         ) %}
-        {% set before, after = pair.before.get(key, 0), pair.after.get(key, 0) %}
+        {% set before, after = old.get(key, 0), new.get(key, 0) %}
         {% set move, size = after - before, (after - before) | abs / 100 %}
         {% set order, words = none, "" %}
         {% if not is_comparable or digest and name in rekeyed or name in maturing and kind in (
@@ -54,7 +52,7 @@
         ) %}
         {# Such as the days since an order: each row has gained the days that have passed, and holds its age. #}
         {% elif kind == "sum" and (move / rows - days) | abs < 0.05 * days and (
-            by_run or (after / rows - pair.age) | abs < 2
+            by_run or (after / rows - age * spec.period.seconds / 86400) | abs < 2
         ) %}
             {% set kind, order = "days", 0 %}
         {% elif kind == "duplicate_pct" and after > 1.25 * before + 2 * width + chance %}
@@ -66,10 +64,8 @@
         {% elif kind == "typical" and move | abs > 0.3 * width + chance / 10 %}
             {% set order, size = 4, (2.718281828 ** [move, 700] | min - 1) | abs %}
         {% elif kind == "sum" %}
-            {% set move = after * rows / pair.rows_now - before %}
-            {% set scale = (
-                pair.before["absolute_sum:" ~ name] or pair.after["absolute_sum:" ~ name]
-            ) %}
+            {% set move = after * rows / now.rows - before %}
+            {% set scale = old["absolute_sum:" ~ name] or new["absolute_sum:" ~ name] %}
             {% set size, usual = move | abs / scale, pillars._usual_move(record, key) %}
             {% set limit = (
                 width
@@ -100,7 +96,7 @@
             ) %}
             {% set label = pillars._label_of(spec, name, digest) %}
             {% set words = name ~ " = " ~ label if label else "one value of " ~ name %}
-            {% set unseen = chance + pair.after.get("unlisted_pct:" ~ name, 0) %}
+            {% set unseen = chance + new.get("unlisted_pct:" ~ name, 0) %}
             {% if is_judged and not after and before >= 2 * width + 4 * unseen %}
                 {% set order = 7 %}
             {% elif is_judged and not before and after > 8 * width + 2 * chance %}

@@ -193,8 +193,12 @@
                 {# A period is judged anew while it matures, and when it is overwritten. #}
                 case
                     when place <= 2
-                    then in_window or period in ({{ (spec.overwritten + [-1]) | join(", ") }})
-                        or periods_ago between 1 and case when kind = 'row_count' then {{ spec.late_age }} else mature_age end
+                    then
+                        in_window
+                        or period in ({{ (spec.overwritten + [-1]) | join(", ") }})
+                        or periods_ago between 1 and case
+                            when kind = 'row_count' then {{ spec.late_age }} else mature_age
+                        end
                     else in_window and status <> 'fail'
                 end as in_window,
                 case when place <= 2 then place end as priority,

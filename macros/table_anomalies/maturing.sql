@@ -22,7 +22,9 @@
         {% do changed.append([then, seen[-1]]) if then and then.text != profile.text %}
     {% endfor %}
     {% set is_first_run = "maturing" not in past %}
-    {% if seen | length < 3 or not (pillars._has_update_time(spec, seen) if is_first_run else changed) %}
+    {% if seen | length < 3 or not (
+        pillars._has_update_time(spec, seen) if is_first_run else changed
+    ) %}
         {{ return(known) }}
     {% endif %}
 
@@ -146,22 +148,30 @@
     select
         *,
         case
-            when {{ spec.sql.any.format("is_ramp and lane < 0 and not follows_calendar") }} over () and column_id > 0 and settled_age >= 2
+            when
+                {{ spec.sql.any.format("is_ramp and lane < 0 and not follows_calendar") }} over ()
+                and column_id > 0
+                and settled_age >= 2
             then least(settled_age, {{ spec.settling }}) + 2
         end as ramp_age
-    from (
-        select
-            *,
-            count {{ in_run.format("drift_step >= 5 then 1") }} >= 3
-            or min {{ in_run.format("rise > 20 then risen_digest") }} < max {{ in_run.format("rise > 20 then risen_digest") }} as is_ramp
-        from (
+    from
+        (
             select
                 *,
-                drift - lag(drift) over ({{ column }} order by period) as drift_step,
-                min(case when drift < 3 then periods_ago end) over ({{ column }}) as settled_age
-            from column_habits
-        ) as steps
-    ) as ramps
+                count {{ in_run.format("drift_step >= 5 then 1") }} >= 3
+                or min {{ in_run.format("rise > 20 then risen_digest") }}
+                < max {{ in_run.format("rise > 20 then risen_digest") }} as is_ramp
+            from
+                (
+                    select
+                        *,
+                        drift - lag(drift) over ({{ column }} order by period) as drift_step,
+                        min(case when drift < 3 then periods_ago end) over (
+                            {{ column }}
+                        ) as settled_age
+                    from column_habits
+                ) as steps
+        ) as ramps
 {% endmacro %}
 
 {#

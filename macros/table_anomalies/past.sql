@@ -11,9 +11,7 @@
 
     {# To mend a period that failed is no change. The limits of a record that stands do not widen with time. #}
     {% set record = dict(past, rows={}, elapsed=past.get("elapsed", elapsed)) %}
-    {% do record.setdefault(
-        "recent_moves", [past.get("moves", {})] * [past.get("comparisons", 0), 2] | min
-    ) %}
+    {% do record.setdefault("recent_moves", []) %}
     {% for period, rows in past.rows.items() if past.get("is_standing") or period not in failing %}
         {% do record.rows.update({period: rows}) if period != "0" or not spec.timestamp_column %}
     {% endfor %}
@@ -30,21 +28,15 @@
         | list
     ) %}
 
-    {% set pairs = [] %}
-    {% for period in kept if period in profiles and period in past.witnesses %}
-        {% do pairs.append(
-            pillars._pair(spec, past, period, past.witnesses[period], profiles[period])
-        ) %}
-    {% endfor %}
-
     {# Most witnesses must agree, so that one refund is no changed past. #}
+    {% set witnesses = kept | select("in", profiles) | select("in", past.witnesses) | list %}
     {% set seen, moves, agreed = {}, {}, [] %}
-    {% for pair in pairs %}
-        {% for departure in pillars._departures(spec, record, pair, moves) %}
+    {% for period in witnesses if past.witnesses[period].text != profiles[period].text or past.columns != spec.recorded_columns %}
+        {% for departure in pillars._departures(spec, record, period, profiles[period], moves) %}
             {% do seen.update({departure.subject: seen.get(departure.subject, []) + [departure]}) %}
         {% endfor %}
     {% endfor %}
-    {% for alike in seen.values() if 2 * alike | length > pairs | length %}
+    {% for alike in seen.values() if 2 * alike | length > witnesses | length %}
         {% set middle = (alike | sort(attribute="size"))[(alike | length - 1) // 2] %}
         {% do agreed.append(dict(middle, periods=alike | length)) %}
     {% endfor %}
@@ -75,29 +67,6 @@
     {{ return({"change": change, "has_moved": moved, "record": record, "learned": learned}) }}
 {% endmacro %}
 
-{# The levels of a period `before` and `after`, of which there are none if nothing has changed. #}
-{% macro _pair(spec, past, period, then, now) %}
-    {% set is_same = then.text == now.text and spec.recorded_columns == past.columns %}
-    {% set before = {} if is_same else pillars._levels(then, past.columns) %}
-    {% set after = {} if is_same else pillars._levels(now, spec.recorded_columns) %}
-    {% set age = (
-        (spec.clock - period | int * spec.period.seconds) / 86400
-        if spec.timestamp_column
-        else none
-    ) %}
-    {{
-        return(
-            {
-                "before": before,
-                "after": after,
-                "rows": then.rows,
-                "rows_now": now.rows,
-                "age": age,
-            }
-        )
-    }}
-{% endmacro %}
-
 {# How far a level moves in a period. It must have done so twice, so that one backfill is no habit. #}
 {% macro _usual_move(record, key) %}
     {% set moves = [0, 0] %}
@@ -122,16 +91,8 @@
         {% for period in periods.values() if period.age < record.elapsed and period.period | int > kept | map("int") | max %}
             {% do newer.append(period.rows) %}
         {% endfor %}
-        {% set is_restamped = modules.re.search(
-            "(?i)updated|modified|changed|extracted|emitted|synced", spec.timestamp_column
-        ) %}
-        {% set surplus = (
-            newer | sum
-            if is_restamped
-            else 2 * (newer | sum - newer | length * after / kept | length)
-        ) %}
-        {% set may_have_moved = is_restamped or record.recent_moves | length < 2 %}
-        {% set moved_on = [surplus, newer | sum] | min if may_have_moved else 0 %}
+        {% set surplus = 2 * (newer | sum - newer | length * after / kept | length) %}
+        {% set moved_on = 0 if record.recent_moves[1:] else [surplus, newer | sum] | min %}
         {% set fall, growth = [limit, moved_on] | max, limit %}
         {% set move = [(after - before) | abs, fall if after < before else growth] | min %}
         {% do moves.update({"rows": move / before / steps}) %}

@@ -31,6 +31,7 @@
             {% do column.update({family ~ "_age": evidence[0]}) %}
         {% endfor %}
     {% endfor %}
+    {% do spec.update({"late_age": maturing.get("rows", [0])[0]}) %}
     {% set compared = pillars._compare_past(spec, past, periods, profiles, failing) %}
     {% if compared.get("has_moved") %}
         {% set edition, recalled, snapshots = none, {}, {} %}
@@ -159,6 +160,7 @@
             and period.marks != then.marks
             and pillars._marks_moved(spec, then.marks or [], period.marks)
         ) %}
+        {% do spec.overwritten.append(period.period) if is_outdated and then and then.rows == period.rows and period.period not in failing %}
         {% set is_doubted = period.age < spec.chart and (
             flags.FULL_REFRESH or period.period in failing
         ) %}

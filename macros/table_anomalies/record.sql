@@ -37,7 +37,9 @@
             standing, is_standing=true, latest=stored.measured.get("witnesses", {})
         ) %}
     {% endif %}
-    {% do past.update({"last_clock": stored.measured.clock, "edition": stored.get("edition", "")}) %}
+    {% do past.update(
+        {"last_clock": stored.measured.clock, "edition": stored.get("edition", "")}
+    ) %}
     {% do past.update({"maturing": stored.measured.maturing}) if "maturing" in stored.measured %}
     {{ return(past) }}
 {% endmacro %}
@@ -63,7 +65,10 @@
     {% set next = dict(
         baseline,
         measured=dict(
-            record, clock=spec.clock, columns=spec.recorded_columns, key_id=spec.key_id
+            record,
+            clock=spec.clock,
+            columns=spec.get("recorded_columns"),
+            key_id=spec.get("key_id"),
         ),
     ) %}
     {% do next.update({"standing": dict(compared.record, latest=none)}) if compared.change %}

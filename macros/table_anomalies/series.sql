@@ -58,8 +58,13 @@
                 {# How far it is from its usual values, nulls or size, in points of a percentage. #}
                 greatest(
                     coalesce(gained_share, 0),
-                    100 * (avg(filled_rows / sampled_rows) over {{ lately }} - filled_rows / sampled_rows),
-                    100 * coalesce(abs(magnitude - avg(magnitude) over {{ lately }}) - 2 * magnitude_error, 0)
+                    100 * (
+                        avg(filled_rows / sampled_rows) over {{ lately }}
+                        - filled_rows / sampled_rows
+                    ),
+                    100 * coalesce(
+                        abs(magnitude - avg(magnitude) over {{ lately }}) - 2 * magnitude_error, 0
+                    )
                 ) as drift,
                 {# Such as the month: each period has one value, and it has changed before. #}
                 coalesce(
@@ -82,7 +87,16 @@
 
         levels as (
             select *, {{ pillars._by_metric(spec, "level") }} as level
-            from ({{ pillars._ramp_ages(spec) if spec.is_untried else "select *, 0 as ramp_age from column_habits" }}) as aged
+            from
+                (
+                    {{
+                        (
+                            pillars._ramp_ages(spec)
+                            if spec.is_untried
+                            else "select *, 0 as ramp_age from column_habits"
+                        )
+                    }}
+                ) as aged
             cross join
                 {{
                     pillars._inline_rows(
@@ -176,7 +190,10 @@
                 chance_rows + case
                     when kind like 'missing%' then 1.25 * (clump_rows - 1) else 0
                 end as chance_rows,
-                greatest(coalesce(ramp_age, 0), coalesce(case when kind = 'null_pct' then nulls_age else values_age end, 0)) as mature_age,
+                greatest(
+                    coalesce(ramp_age, 0),
+                    coalesce(case when kind = 'null_pct' then nulls_age else values_age end, 0)
+                ) as mature_age,
                 sampled_rows * case
                     when kind = 'repeated_pct' then sampled_rows / row_count else 1
                 end as evidence_rows,
@@ -224,7 +241,10 @@
                     power(
                         greatest(
                             {# One that is mostly calm and at times far off, as visibility is, may go further still. #}
-                            high_score + multiple * (high_score - usual_score) * least(greatest(high_score / greatest(4 * usual_score, 1e-4), 1), 4),
+                            high_score
+                            + multiple
+                            * (high_score - usual_score)
+                            * least(greatest(high_score / greatest(4 * usual_score, 1e-4), 1), 4),
                             case
                                 when kind = 'sum'
                                 then 3 / sqrt(exp(abs(usual_level)))
@@ -237,7 +257,11 @@
                 )
             else
                 {# A share that is often high still has to stop short of all rows. #}
-                greatest(high_score + least(multiple * (high_score - usual_score), (100 - high_score) / 3), slot_score)
+                greatest(
+                    high_score
+                    + least(multiple * (high_score - usual_score), (100 - high_score) / 3),
+                    slot_score
+                )
                 + margin
                 * case
                     {# One big order fills a quiet day, and humidity rests at 100 in fog. #}

@@ -205,7 +205,9 @@
                         status = 'fail'
                         and row_count between lower_bound * {{ arrived }} and upper_bound
                     then 'pass'
-                    when periods_ago < {{ spec.late_age }} and row_count between 1 and lower_bound * {{ arrived }}
+                    when
+                        periods_ago < {{ spec.late_age }}
+                        and row_count between 1 and lower_bound * {{ arrived }}
                     then 'learning'
                     else status
                 end as count_status

@@ -96,7 +96,9 @@
                 *,
                 sqrt(abs(mean_square - mean_share * mean_share)) as share_spread,
                 {# The same, but so that an earlier incident does not hide the next one. #}
-                least(sqrt(abs(mean_square - mean_share * mean_share)), 1.5 * root_step * root_step) as swing,
+                least(
+                    sqrt(abs(mean_square - mean_share * mean_share)), 1.5 * root_step * root_step
+                ) as swing,
                 {# Less is expected of a value that is fading out, or is rare on this weekday. #}
                 least(
                     mean_share, 2 * coalesce(slot_share, mean_share), 2 * coalesce(last_share, 0)
@@ -147,8 +149,7 @@
                         * least(
                             5 * swing,
                             3.3 * greatest(
-                                swing,
-                                sqrt(abs(least_usual * (100 - least_usual)) / sampled_rows)
+                                swing, sqrt(abs(least_usual * (100 - least_usual)) / sampled_rows)
                             )
                         )
                 end as shortfall,
@@ -219,7 +220,18 @@
         sum(
             case when digest is not null and presence >= 0.5 then share else 0 end
         ) as familiar_share,
-        sum(case when digest is not null then greatest(share - greatest(mean_share, coalesce(slot_share, 0)) - 20 * sqrt(mean_share / sampled_rows), 0) end) as gained_share,
+        sum(
+            case
+                when digest is not null
+                then
+                    greatest(
+                        share
+                        - greatest(mean_share, coalesce(slot_share, 0))
+                        - 20 * sqrt(mean_share / sampled_rows),
+                        0
+                    )
+            end
+        ) as gained_share,
         max(case when turn > 3 then greatest(coalesce(rise, 0), 0) end) as rise,
         sum(
             case

@@ -129,8 +129,8 @@ def _healed(stored: dict[Key, Row], result: Row, payload: Payload) -> Iterator[t
         if (
             (payload.omits_only_passes and _covers(result, period))
             or (payload.test_name == _LISTS_ONLY_FAILURES and _vouches_for(result, period))
-            # metric_anomalies lists a period's rows only while there are none.
-            or (metric == "row_count" and (partition, period) in listed)
+            # These are listed only while they fail, as a period's rows are by metric_anomalies.
+            or (str(metric).startswith(("row_count", "count(")) and (partition, period) in listed)
         ):
             passed = {"status": "pass", "observed": None, "detail": "no longer fails"}
             yield key, finding | passed | {"symptom": None, "in_window": _covers(result, period)}

@@ -115,7 +115,7 @@ class FailingRows:
             return self.bad_row
         if self._key:
             return "copies > 1" + f" and {column} is not null" * (self.metric == "repeated_pct")
-        if self.metric == "null_pct" and not is_low:
+        if self.metric == "count" or (self.metric == "null_pct" and not is_low):
             return f"{column} is null"
         if self.metric == "empty_pct" and not is_low:
             return f"trim(cast({column} as {self.string})) = ''"

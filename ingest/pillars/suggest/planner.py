@@ -156,6 +156,7 @@ def _reconciles(asset: Asset, tie: Tie, of_time: dict[str, Any]) -> Proposal:
         "to_timestamp_column": tie.time != of_time["timestamp_column"] and tie.time,
         "sum": ours,
         "to_sum": theirs != ours and theirs,
+        "count": tie.filled,
         "row_count_column": count,
         # A learned ratio would follow a rebuild that changes every period alike.
         "ratio": int(tie.keeps_rows or bool(count)),

@@ -8,12 +8,13 @@ from math import isclose
 
 from pillars.suggest.assets import Asset
 from pillars.suggest.rhythm import start_of
-from pillars.suggest.tables import Table
+from pillars.suggest.tables import Column, Table
 from pillars.suggest.times import Timeline, Times
 from pillars.text import names
 
 _COMPARED_DAYS = {"day": 14, "week": 56, "month": 120}
 _MOST_MEASURES = 30
+_MOST_COUNTED = 50
 _MOST_SUMS = 2
 _SAME = 0.005
 _MATCHING_SHARE = 0.8  # of periods; the others may have had a fault
@@ -36,6 +37,7 @@ class Tie:
     keeps_rows: bool = False
     sums: dict[str, str] = field(default_factory=dict)  # the model's columns, and the parent's
     has_equal_sums: bool = False
+    filled: list[str] = field(default_factory=list)  # columns that are as often null in both
     count: str | None = None  # the column in which a summary counts its parent's rows
 
     @property
@@ -47,6 +49,7 @@ class Tie:
 class _Totals:
     by_name: dict[str, Counter[date]]  # each period's
     fractions: set[str]  # the columns that hold more than whole numbers
+    filled: dict[str, Counter[date]]  # each period's rows in which a column is not null
 
 
 def best_tie(model: Side, line: Timeline, parents: Sequence[Side]) -> Tie | None:
@@ -81,7 +84,10 @@ def _tie(model: Asset, tie: Tie, ours: _Totals, theirs: _Totals) -> Tie | None:
     summed = dict.fromkeys(amounts if tie.keeps_rows else [*amounts, *twins])
     tie.sums = dict([(name, twins[name]) for name in summed if twins.get(name)][:_MOST_SUMS])
     tie.has_equal_sums = bool(tie.sums)
-    if not tie.keeps_rows:
+    if tie.keeps_rows:
+        shared = [name for name in ours.filled if name in theirs.filled and name not in tie.sums]
+        tie.filled = [name for name in shared if _match(ours.filled[name], theirs.filled[name])]
+    else:
         tie.count = next((name for name in twins if twins[name] == _ROWS), None)
     if tie.is_exact:
         return tie
@@ -111,9 +117,17 @@ def _totals(side: Side, line: Timeline, of_model: Timeline) -> _Totals:
         and column.is_plain
         and not (names.sounds_like_key(column.name) or side.asset.privacy.is_marked(column.name))
     ][:_MOST_MEASURES]
-    totals = _Totals(defaultdict(Counter), set())
-    for stretch in side.table.activity(line.time, (calendar.today - start).days + 1, measures)[0]:
+    counted = {
+        Column(f"count({c.name})", f"case when {c.sql} is not null then 1 end", "integer"): c.name
+        for c in side.table.columns[:_MOST_COUNTED]
+        if c.is_plain and c.name != line.name
+    }
+    totals = _Totals(defaultdict(Counter), set(), defaultdict(Counter))
+    days = (calendar.today - start).days + 1
+    for stretch in side.table.activity(line.time, days, [*measures, *counted])[0]:
         if start <= (day := calendar.day_of(stretch.first)) < end:
+            for count, name in counted.items():
+                totals.filled[name].update({start_of(period, day): stretch.sums.pop(count.name)})
             for name, total in {_ROWS: stretch.rows, **stretch.sums}.items():
                 totals.by_name[name].update({start_of(period, day): total})
                 totals.fractions.update([name] * bool(total % 1))

@@ -227,6 +227,7 @@ class _Examination:
         column = self.subject.name if self.subject else self.check.column
         return {
             "null_pct": f"rows with a null {column}",
+            "count": f"rows with a null {column}",
             "empty_pct": f"rows with a blank {column}",
             "repeated_pct": f"rows that share their {column}",
             "duplicate_pct": "rows that have a duplicate",

@@ -202,8 +202,14 @@ BY_DAY = {"timestamp_column": "sold_on", "to_timestamp_column": "created_at"}
 @pytest.mark.parametrize(
     ("columns", "clause", "materialized", "expected"),
     [
-        (FACT, "", "table", {"sum": ["x"], "ratio": 1}),
-        ("t as created_at, n::double as flight_number", "", "table", {"ratio": 1}),
+        (FACT, "", "table", {"sum": ["x"], "count": ["flight_number"], "ratio": 1}),
+        ("t as created_at, nullif(n % 3, 0) as flight_number", "", "table", {"ratio": 1}),
+        (
+            "t as created_at, n::double as flight_number",
+            "",
+            "table",
+            {"count": ["flight_number"], "ratio": 1},
+        ),
         (FACT, "where n % 5 > 0", "table", {"sum": ["x"]}),
         ("t as created_at", "where n % 5 = 0", "incremental", {}),
         ("t as created_at", "where n % 5 = 0", "table", None),

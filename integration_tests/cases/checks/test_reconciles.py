@@ -120,6 +120,11 @@ of_daily("summary_is_cut", sum=f"cents * case when booked = date '{LAST}' then 0
 of_daily("summary_is_rebuilt", sum="cents * 0.76", sum_ratio=100)
 of_daily("summary_is_fixed", window="30 days", sum_ratio=100)
 of_daily("summary_stopped", f"booked < date '{LAST - timedelta(3)}'")
+NULLED = f"case when not ({ago(0)} and channel = 'app') then luck end"
+check("nulled", count=["channel", NULLED], to_count=["channel", "luck"], ratio=1)
+check("nulled_learned", count=NULLED, to_count="luck")
+check("filled_in", count="luck", to_count=NULLED, ratio=1)
+check("lost_rows_counted", table="short", count=["channel", "luck"], ratio=1)
 check("untimed_lost", to="source('raw', 'untimed')", ratio=1)
 check("untimed_kept", table="untimed", to="source('raw', 'untimed')", ratio=1)
 for name, table in {"holiday": "holiday", "new_product": "orders"}.items():
@@ -186,7 +191,7 @@ def ingested(result):
     return read_payload(result.raw["compiled_code"], lambda text: text)
 
 
-@pytest.mark.parametrize("name", [*QUIET, "lenient", "summary", "summary_is_fixed"])
+@pytest.mark.parametrize("name", [*QUIET, "lenient", "filled_in", "summary", "summary_is_fixed"])
 def test_a_table_that_keeps_its_ratio_passes(run, name):
     assert said(run[name]) == []
     assert {finding["status"] for finding in run[name].findings} == {"pass"}
@@ -238,6 +243,9 @@ def test_lost_rows_give_one_finding_and_a_warning(run):
             "copy [kiosk] has no rows on 2024-03-04, and raw.orders 225",
         ),
         ("extra_channel", "too_many_rows", "[app] has 225 rows on 2024-03-04, and raw.orders none"),
+        ("nulled", "nulls:case", "filled in 677 rows on 2024-03-04, and raw.orders 902; expected"),
+        ("nulled_learned", "nulls:case", "and raw.orders 902; they usually match"),
+        ("lost_rows_counted", "too_few_rows", "short has 827 rows"),
         ("kilometres", "sum:amount", f"of {2 * BY_DAY[LAST]:,} on 2024-03-04, and raw.orders"),
         ("summary_is_cut", "sum:cents", "their usual ratio is 100"),
         ("summary_is_rebuilt", "sum:cents", "expected a ratio of 100"),

@@ -72,6 +72,7 @@ def test_every_asset_is_watched_and_a_lost_segment_is_named(new_project):
     assert re.search(r"they add at most about \d+ s to a build", suggested.stdout)
     orders, _ = load_yaml_text((project.folder / "models/schema.yml").read_text())["models"]
     arguments = {"to": "ref('stg_orders')", "timestamp_column": "ordered_at", "sum": ["amount"]}
+    arguments["count"] = ["order_id", "channel", "plate"]
     assert {"pillars.reconciles": {"arguments": arguments | {"ratio": 1}}} in orders["data_tests"]
     assert "+ pillars.late_arrivals (event_column: ordered_at" in suggested.stdout
     build = project.pillars("run", "--", "dbt", "build")

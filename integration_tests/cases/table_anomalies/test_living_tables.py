@@ -13,6 +13,8 @@ START, FIRST_MORNING, MORNINGS = datetime(2024, 3, 1), 40, 11
 STOPPED_FOR = FIRST_MORNING + 7  # the first day whose orders never get a carrier
 FAULT = 4  # the morning of the other faults
 STEPS = ("placed", "packed", "sent", "arrived")
+ORDERS = {"at": "timestamp", "leg": "text", "carrier": "text"}
+ORDERS |= {"rating": "double", "weight_kg": "double"}
 
 
 def each_row(today, count):
@@ -44,6 +46,21 @@ def reviewed(today):
         is_done = age > 2.25
         score = 1 + 9 * dice[0] if is_done else None
         yield at, at + timedelta(days=2 if is_done else 0), "done" if is_done else "open", score
+
+
+def overnight(today):
+    """Filled in after a day, so that only the newest day lacks values."""
+    for at, age, dice in each_row(today, 60):
+        is_done = age > 1.25
+        yield at, at + timedelta(days=is_done), 1 + 9 * dice[0] if is_done else None
+
+
+def loaded_late(today, is_short):
+    for at, age, dice in each_row(today, 300):
+        is_late = dice[0] >= 0.45
+        is_lost = is_short and (at - START).days == FIRST_MORNING - 1 and dice[1] < 0.7
+        if (age > 1.25 or not is_late) and not is_lost:
+            yield at, at + timedelta(days=is_late)
 
 
 def half_late(today):
@@ -79,14 +96,17 @@ def tables(morning):
     """Their columns, rows and arguments."""
     today, at = FIRST_MORNING + morning, {"at": "timestamp"}
     daily = {"timestamp_column": "at"}
-    steps = at | {"leg": "text", "carrier": "text", "rating": "double", "weight_kg": "double"}
-    made = {"orders": (steps, orders(today), daily)}
+    made = {"orders": (ORDERS, orders(today), daily)}
     if morning <= FAULT:
-        review = at | {"touched": "timestamp", "leg": "text", "score": "double"}
+        loads = at | {"touched": "timestamp"}
+        review = loads | {"leg": "text", "score": "double"}
         station = at | {"station": "text", "price": "double"}
         members = 1000 + 3 * morning if morning < FAULT else 959
         made |= {
             "reviewed": (review, reviewed(today), daily),
+            "overnight": (loads | {"score": "double"}, overnight(today), daily),
+            "loaded_late": (loads, loaded_late(today, False), daily),
+            "loaded_short": (loads, loaded_late(today, True), daily),
             "half_late": (at, half_late(today), daily),
             "baskets": (station, baskets(today, morning == FAULT), daily),
             "overwritten": (
@@ -106,7 +126,8 @@ def tables(morning):
 
 @pytest.fixture(scope="module")
 def said(new_project):
-    """For each table, the sentences of each morning's failures, charted ones included."""
+    """For each table, the sentences of each morning's failures, charted ones included, and
+    under `NAME in dbt` the test's status."""
     project, found = new_project(), {}
     for morning in range(MORNINGS):
         cases = Cases()
@@ -118,6 +139,7 @@ def said(new_project):
         for name in cases.tables:
             findings = run[name].payload["findings"]
             failing = [row["detail"] for row in findings if row["status"] == "fail"]
+            found.setdefault(f"{name} in dbt", []).append(run[name].status)
             found.setdefault(name, []).append(failing)
         assert project.pillars("ingest").code == 0
     return found
@@ -131,8 +153,15 @@ def test_rows_that_move_through_steps_are_quiet_until_a_column_is_no_longer_fill
 
 
 @duckdb_only
-def test_an_update_time_shows_on_the_first_morning_that_rows_mature(said):
-    assert said["reviewed"] == [[]] * (FAULT + 1)
+@pytest.mark.parametrize("name", ["reviewed", "overnight", "loaded_late"])
+def test_an_update_time_shows_on_the_first_morning_that_rows_mature(said, name):
+    assert said[name] == [[]] * (FAULT + 1)
+
+
+@duckdb_only
+def test_a_short_first_day_is_reported_once_its_late_rows_have_had_their_time(said):
+    assert said["loaded_short in dbt"][:4] == ["pass", "pass", "pass", "warn"]
+    assert "rows on 2024-04-09" in said["loaded_short"][3][0]
 
 
 @duckdb_only
@@ -155,6 +184,7 @@ def test_a_table_is_quiet_until_the_morning_of_its_fault(said, name, words):
     *before, [sentence] = said[name]
     assert before == [[]] * FAULT
     assert words in sentence
+    assert said[f"{name} in dbt"][FAULT] == "warn"
 
 
 def test_a_first_morning_says_which_columns_it_is_learning(new_project):
@@ -167,3 +197,43 @@ def test_a_first_morning_says_which_columns_it_is_learning(new_project):
     assert (run["watched"].status, run["kept"].status) == ("pass", "pass"), run.output
     [finding] = run["watched"].findings
     assert "rows change as they age in leg, score, where it is learning" in finding["detail"]
+
+
+def in_two_day_steps(today):
+    for at, age, _ in each_row(today, 60):
+        yield at, STEPS[min(int(age - 0.25) // 2, 2)], "van" if age > 4.25 else None, 3.0, 2.0
+
+
+def broken_for_days(today):
+    """It does not mature: a column jumps to null at noon, and stays so."""
+    for at, age, dice in each_row(today, 150):
+        yield at, STEPS[int(4 * dice[0])], "van" if age > 3.75 else None, 3.0, 2.0
+
+
+def test_with_no_history_a_ramp_shows_that_rows_mature_and_a_jump_does_not(new_project):
+    """An ephemeral model never has history."""
+    project, cases, models = new_project(), Cases(), []
+    made = {
+        "ramp": orders(FIRST_MORNING),
+        "handover": in_two_day_steps(FIRST_MORNING),
+        "jump": broken_for_days(FIRST_MORNING),
+    }
+    for name, rows in made.items():
+        cases.table(name, ORDERS, rows)
+        cases.check(name, name, "table_anomalies", timestamp_column="at")
+        test = {"name": f"ephemeral_{name}", "arguments": {"timestamp_column": "at"}}
+        models.append(
+            {
+                "name": f"of_{name}",
+                "config": {"materialized": "ephemeral"},
+                "columns": [{"name": column, "data_type": type} for column, type in ORDERS.items()],
+                "data_tests": [{"pillars.table_anomalies": test}],
+            }
+        )
+        project.write(f"models/of_{name}.sql", f"select * from {{{{ source('raw', '{name}') }}}}")
+    project.write("models/ephemeral.yml", {"models": models})
+    cases.install(project)
+    now = START + timedelta(days=FIRST_MORNING, hours=6)
+    run = project.dbt("test", "--select", "source:raw+", pillars_as_of=now)
+    for prefix in ("", "ephemeral_"):
+        assert [run[prefix + name].status for name in made] == ["pass", "pass", "warn"], run.output

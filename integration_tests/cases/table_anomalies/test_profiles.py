@@ -76,32 +76,10 @@ def versions(today):
     return rows + [(n, f"{n}-2", None) for n in changed]
 
 
-def record_of_release_0_2(project):
-    """In place of the baselines that the first run left, with three days of 40 rows and a mix."""
-    entries = {
-        "upgraded": [
-            *({"kind": "period", "subject": str(19800 + n), "level": 40} for n in range(3)),
-            {"kind": "typical", "subject": "amount", "level": math.log(11.5)},
-        ],
-        "upgraded_whole": [
-            {"kind": "row_count", "subject": "", "level": 2000},
-            {"kind": "segment_pct", "subject": "channel = gone", "level": 30},
-        ],
-    }
-    for name, listed in entries.items():
-        measured = {"clock": 1713592800, "first_period": 19783, "entries": listed}
-        project.database.query(
-            f"""update {project.history_schema}.pillars_stored_results
-            set baseline = '{json.dumps({"measured": measured})}' where check_name = '{name}'"""
-        )
-
-
 def tables(step, today):
     made = {f"eventful_{seed}": (COLUMNS, eventful(seed, today)) for seed in SEEDS}
     if step in (2, LAST_DAILY):
         made |= {f"{name}_afresh_{step}": table for name, table in made.items()}
-    if step < 2:
-        made["upgraded"] = (COLUMNS, steady(today))
     made["steady"] = (COLUMNS, steady(today))
     if step == AFTER_PAUSE:
         return {"steady": (COLUMNS, [row for row in steady(today) if row[1] // 100 != 54])}
@@ -133,13 +111,10 @@ def runs(new_project):
             columns = {"id": "bigint", "dbt_scd_id": "text", "dbt_valid_to": "date"}
             cases.table("versions", columns, versions(today))
             cases.check("versions", "versions", "table_anomalies")
-            cases.check("upgraded_whole", "upgraded", "table_anomalies")
         run = cases.run(project, pillars_as_of=START + timedelta(days=today))
         run.days_read = days_read(project, "steady")
         done.append(run)
         assert project.pillars("ingest").code == 0
-        if step == 0:
-            record_of_release_0_2(project)
     return done
 
 
@@ -188,12 +163,6 @@ def test_a_past_that_always_moves_is_quiet(runs, name):
 
 def test_a_snapshot_may_repeat_its_key(runs):
     assert [row["status"] for row in runs[1]["versions"].findings] == ["pass"]
-
-
-def test_records_of_release_0_2_are_compared(runs):
-    [by_day], [whole] = said(runs[1]["upgraded"]), said(runs[1]["upgraded_whole"])
-    assert "3 settled days now hold a typical amount of 115, against 11.5 when" in by_day
-    assert "one value of channel in 0% of rows, against 30%" in whole
 
 
 def test_after_a_pause_the_findings_reach_back_to_the_last_run(runs):

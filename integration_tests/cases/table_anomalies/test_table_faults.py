@@ -151,6 +151,18 @@ def daily_totals():
         yield day.date(), round(rng.gauss(11000, 500) / (2 if is_half else 1), 2)
 
 
+def readings():
+    """Each station repeats one reading on the last two days. Fog comes now and then."""
+    rng, last = random.Random(0), {}
+    for hour in samples.hours("2024-02-15", "2024-04-14 23:00"):
+        day = (hour - DAYS[0]).days
+        miles = {0: 6.5, 4: 7.5, 9: 6.8}.get(day % 13, 9.8) * (0.25 if day == 99 else 1)
+        for station in "ABC":
+            if hour < DAYS[-2]:
+                last[station] = round(rng.gauss(50, 4), 1)
+            yield hour, station, last[station], miles + rng.uniform(0, 0.2)
+
+
 def shop_cases():
     cases = Cases()
     cases.table("orders", COLUMNS, shop())
@@ -181,6 +193,9 @@ def run(new_project):
     watch(cases, "restless", "restless", timestamp_column="happened_at", **JUDGED)
     cases.table("totals", {"at": "date", "revenue": "double"}, daily_totals())
     watch(cases, "totals", "totals", **JUDGED)
+    weather = {"at": "timestamp", "station": "text", "temp": "double", "visibility": "double"}
+    cases.table("weather", weather, readings())
+    watch(cases, "weather", "weather", window="7 days", as_of=JUDGED["as_of"])
     usual = ["UA"] * 50 + ["AA", "AA", "MQ"] * 10
     odd = {DAYS[-4]: usual[25:], DAYS[-1]: usual[:50]}
     flights = [(day.date(), carrier) for day in DAYS[-28:] for carrier in odd.get(day, usual)]
@@ -193,6 +208,12 @@ def test_one_row_a_day_has_its_sums_judged(run):
     [(day, metric, detail)] = failures(run["totals"])
     assert (day, metric) == ("2024-04-11", "sum(revenue)")
     assert detail.startswith("totals has a total revenue of 5,")
+
+
+def test_a_reading_that_is_stuck_fails_and_thick_fog_does_not(run):
+    found = failures(run["weather"])
+    assert [row[:2] for row in found] == [(f"2024-04-{day}", "stuck_pct(temp)") for day in (14, 13)]
+    assert found[1][2].startswith("weather has only 3 distinct values of temp on 2024-04-13;")
 
 
 def test_two_segments_that_vanish_are_both_named_and_half_of_one_is_missed(run):

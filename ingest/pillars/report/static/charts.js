@@ -13,6 +13,7 @@ const METRIC_NAMES = new Map([
   ["repeated_pct", "Repeated values, %"],
   ["typical", "Typical value"],
   ["new_value_pct", "Rise of one value's share, in points"],
+  ["stuck_pct", "Loss of distinct values, in points"],
   ["missing_segment_pct", "Share lost by segments, in points"],
   ["missing_time_pct", "Share lost by a part of the period, in points"],
 ]);
