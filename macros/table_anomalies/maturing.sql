@@ -137,44 +137,6 @@
 {% endmacro %}
 
 {#
-    A SELECT of `column_habits` with `ramp_age`, for a table that no earlier runs have shown to mature
-    or not. It does if some column's newest periods drift ever further from its usual values, or hand
-    over from one value to the next; a fault jumps and stays. Then any column that has drifted for two
-    periods or more is young for as long as that, and for a week at most.
-#}
-{% macro _ramp_ages(spec) %}
-    {% set column = "partition by lane, column_id" %}
-    {% set in_run = "(case when periods_ago < settled_age and {} end) over (partition by lane, column_id)" %}
-    select
-        *,
-        case
-            when
-                {{ spec.sql.any.format("is_ramp and lane < 0 and not follows_calendar") }} over ()
-                and column_id > 0
-                and settled_age >= 2
-            then least(settled_age, {{ spec.settling }}) + 2
-        end as ramp_age
-    from
-        (
-            select
-                *,
-                count {{ in_run.format("drift_step >= 5 then 1") }} >= 3
-                or min {{ in_run.format("rise > 20 then risen_digest") }}
-                < max {{ in_run.format("rise > 20 then risen_digest") }} as is_ramp
-            from
-                (
-                    select
-                        *,
-                        drift - lag(drift) over ({{ column }} order by period) as drift_step,
-                        min(case when drift < 3 then periods_ago end) over (
-                            {{ column }}
-                        ) as settled_age
-                    from column_habits
-                ) as steps
-        ) as ramps
-{% endmacro %}
-
-{#
     The maturing columns of earlier periods, as they were at each of the first eight ages: a list of
     {period, lane, text}, in which the lane is that age. `snapshots` are profiles by `PERIOD AGE`.
 #}

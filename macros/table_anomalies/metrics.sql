@@ -57,7 +57,7 @@
             "weight": "loss + case when lost_1 is null then 0 else 1 end - lost_values / 10e0",
             "subject": "lost_digests",
             "found": "floor(lost_share * row_count / 100 + 0.5)",
-            "usual": "floor(absent_share * row_count / greatest(100 - absent_share, 1) + 0.5)",
+            "usual": "floor(absent_share * least(row_count / greatest(100 - absent_share, 1), greatest(row_count, count_expected) / 100) + 0.5)",
             "words": " has [case when found > 0 then found_words when is_partial then 'few or no' else 'no' end] rows with [coalesce(lost_segments, lost_count || ' of the usual values of ' || column_name)]",
             "ending": "; expected about [usual_words]",
         },

@@ -38,6 +38,7 @@ def drop(rows, tenths=3):
 CHANGES = {
     "dropped": drop,
     "multiplied": lambda rows: rows + [row for row in rows if row[1] % 10 == 1],
+    "fivefold": lambda rows: rows * 5,
     "scaled": lambda rows: [(*row[:4], row[4] * 100) for row in rows],
     "cut": lambda rows: [(*row[:4], row[4] * 0.76) for row in rows],
     "nulled": lambda rows: [(*row[:4], None) for row in rows],
@@ -119,6 +120,7 @@ def test_it_works_before_any_history_exists(runs):
             "scaled", "3 settled days now hold a typical amount of 1,2", marks=duckdb_only
         ),
         pytest.param("multiplied", "30 settled days now hold 10% more rows", marks=duckdb_only),
+        pytest.param("fivefold", "30 settled days now hold 5 times as many", marks=duckdb_only),
         pytest.param("nulled", "3 settled days now hold amount null in 100% of", marks=duckdb_only),
     ],
 )
