@@ -80,8 +80,8 @@
     {% if not change %} {{ return(none) }} {% endif %}
     select
         '{{ change.metric }}' as metric,
-        {{ change.here }} as here,
-        {{ change.there }} as there,
+        cast({{ change.here }} as {{ spec.sql.double }}) as here,
+        cast({{ change.there }} as {{ spec.sql.double }}) as there,
         '{{ past.symptom }}' as symptom,
         {{ pillars._text(spec.table ~ change.words) }} as detail
 {% endmacro %}

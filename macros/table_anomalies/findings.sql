@@ -196,6 +196,8 @@
                     then
                         in_window
                         or period in ({{ (spec.overwritten + [-1]) | join(", ") }})
+                        or periods_ago = 1
+                        and table_ramps
                         or periods_ago between 1 and case
                             when kind = 'row_count' then {{ spec.late_age }} else mature_age
                         end

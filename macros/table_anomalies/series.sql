@@ -55,17 +55,6 @@
                 avg(value_count / nullif(filled_rows, 0)) over {{ lately }} as usual_variety,
                 count(nullif(value_count, 0)) over {{ lately }} as filled_periods,
                 coalesce(avg(row_count) over {{ lately }}, row_count) as usual_rows,
-                {# How far it is from its usual values, nulls or size, in points of a percentage. #}
-                greatest(
-                    coalesce(gained_share, 0),
-                    100 * (
-                        avg(filled_rows / sampled_rows) over {{ lately }}
-                        - filled_rows / sampled_rows
-                    ),
-                    100 * coalesce(
-                        abs(magnitude - avg(magnitude) over {{ lately }}) - 2 * magnitude_error, 0
-                    )
-                ) as drift,
                 {# Such as the month: each period has one value, and it has changed before. #}
                 coalesce(
                     value_count = 1
@@ -91,9 +80,9 @@
                 (
                     {{
                         (
-                            pillars._ramp_ages(spec)
+                            pillars._ramp_ages(spec, lately)
                             if spec.is_untried
-                            else "select *, 0 as ramp_age from column_habits"
+                            else "select *, 0 as ramp_age, false as table_ramps from column_habits"
                         )
                     }}
                 ) as aged
@@ -177,7 +166,7 @@
         norms as (
             select
                 {{
-                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error value_count usual_values sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score score_count".split() | join(
+                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error value_count usual_values table_ramps sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score score_count".split() | join(
                         ", "
                     )
                 }},
@@ -191,7 +180,7 @@
                     when kind like 'missing%' then 1.25 * (clump_rows - 1) else 0
                 end as chance_rows,
                 greatest(
-                    coalesce(ramp_age, 0),
+                    ramp_age,
                     coalesce(case when kind = 'null_pct' then nulls_age else values_age end, 0)
                 ) as mature_age,
                 sampled_rows * case
