@@ -71,12 +71,7 @@
                     then 100 * row_count / nullif(total, 0)
                 end as observed
             from totalled
-            cross join
-                (
-                    select false as is_count
-                    union all
-                    select true
-                ) as copies
+            cross join {{ pillars._inline_rows("copies", ["is_count"], [["false"], ["true"]]) }}
             where is_first_bin or not is_count
         ),
 

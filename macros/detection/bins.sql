@@ -40,12 +40,19 @@
     } %}
     {% if pillars._shows_values(spec, spec.arguments.column_name) %}
         {% do pillars._recall_series(spec, counts, types) %}
-    {# A digest can stand for a text. Numbers are put in order, so those that may not be named are not stored. #}
-    {% elif pillars._can_recall(spec) and pillars._type_of(spec, spec.column_name)[1] != "number" %}
-        {% set digest = "case when category = '(null)' then category else {} end".format(
-            pillars._keyed_digest(spec, "category")
+    {% elif pillars._can_recall(spec) %}
+        {# A digest can stand for a value that may not be named, but cannot be put into a range. #}
+        {% set value = "coalesce(category, cast(number as " ~ spec.sql.string ~ "))" %}
+        {% set digested = dict.fromkeys(types, "cast(null as " ~ spec.sql.double ~ ")") %}
+        {% do digested.update(
+            {
+                "category": "case when category = '(null)' then category else "
+                ~ pillars._keyed_digest(spec, value)
+                ~ " end"
+            }
         ) %}
-        {% do pillars._recall_series(spec, counts, types, {"category": digest}) %}
+        {% set is_number = pillars._type_of(spec, spec.column_name)[1] == "number" %}
+        {% do pillars._recall_series(spec, counts, types, digested, 20 if is_number else none) %}
     {% endif %}
     {% set by_number = (
         "(partition by partition_key order by "

@@ -1,12 +1,13 @@
 {#
     Has a test read only part of what `measure` does, and take the rest from history. `measure` is a
     SELECT under `scan_filter` of `partition_key`, `period_index`, `row_count` and the columns in `types`.
-    `digested` maps the columns that may not be stored to SQL for what stands in for them.
+    `digested` maps the columns that may not be stored to SQL for what stands in for them, and
+    `most_values` limits how many values the first of `types`, by name, may have.
 
     Every period that gets a finding is read, and any other whose count has changed. So are two older
     ones as witnesses, and if either has changed, all the rest.
 #}
-{% macro _recall_series(spec, measure, types, digested={}) %}
+{% macro _recall_series(spec, measure, types, digested={}, most_values=none) %}
     {# Jinja would take longer over many thousands of periods than the database does. #}
     {% if not pillars._can_recall(spec) or pillars._history_is_apart() or spec.span > 4000 %}
         {{ return(none) }}
@@ -76,7 +77,11 @@
         {% do short_types.update({"c" ~ loop.index: type}) %}
     {% endfor %}
     {% set listed = pillars._listed_rows(spec, entries, short_types) %}
-    {% if "too_large" in found or listed | length > spec.sql.longest_query // 3 %}
+    {% set has_too_many = (
+        most_values
+        and entries | map(attribute="c4") | unique | list | length > most_values
+    ) %}
+    {% if "too_large" in found or has_too_many or listed | length > spec.sql.longest_query // 3 %}
         {% set stored = {"too_large": {}} %}
     {% else %}
         {% do spec.recalled.append(

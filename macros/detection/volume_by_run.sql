@@ -114,12 +114,7 @@
                         and {{ period }} >= {{ spec.now }} - {{ spec.training }}
                     {% endif %}
             ) as earlier
-        cross join
-            (
-                select false as is_stand_in
-                union all
-                select true
-            ) as copies
+        cross join {{ pillars._inline_rows("copies", ["is_stand_in"], [["false"], ["true"]]) }}
         where revision = 1 and runs_ago <= case when is_stand_in then 1 else 60 end
     {% endif %}
 {% endmacro %}

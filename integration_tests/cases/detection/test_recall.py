@@ -18,6 +18,7 @@ CHECKS = {
         "metric_anomalies",
         {"column_name": "amount", "metrics": ["null_pct", "sum", "avg"]},
     ),
+    "codes": ("distribution_shift", {"column_name": "floor(length(remark) / 2)"}),
     "shift": ("distribution_shift", {"column_name": "remark"}),
 }
 HOURLY = {"column_name": "amount", "metrics": "sum", "period": "hour", "timezone": "Asia/Kolkata"}
@@ -79,6 +80,7 @@ def runs(new_project):
             **AT,
             **HOURLY,
         )
+        cases.check("ranges", "orders", "distribution_shift", column_name="amount", **AT)
         cases.install(project)
         test = {"name": "of_model", "arguments": AT | {"column_name": "amount"}}
         listed = {"name": "priced", "data_tests": [{"pillars.metric_anomalies": test}]}
@@ -147,6 +149,16 @@ def test_a_new_argument_or_new_code_reads_everything(runs, name):
 def test_only_new_periods_are_stored_and_no_value_that_may_not_be_named(runs):
     assert len(json.loads(runs[STEADY]["shift"].payload["baseline"])["profiles"]) == 1
     assert not [run for run in runs if "zq" in run["shift"].raw["compiled_code"]]
+
+
+def test_numbers_that_fall_into_ranges_are_not_stored(runs):
+    assert list(json.loads(runs[LEARNED]["ranges"].payload["baseline"])["profiles"]) == [
+        "too_large"
+    ]
+    assert runs[RESTATED]["ranges"].findings[0]["status"] == "pass"
+    assert "2024-04-05" in str(
+        [row for row in runs[MENDED]["ranges"].payload["findings"] if row["status"] == "fail"]
+    )
 
 
 @pytest.mark.only("duckdb")
