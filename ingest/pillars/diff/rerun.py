@@ -63,7 +63,7 @@ class Rerunner:
         self.warehouse, self.change, self._excluded = warehouse, change, excluded
         self._production, self._build = change.production, change.build
         self._compiler = compiler = Compiler(options, warehouse.profile, change.build)
-        self._describe = cache(warehouse.rows_of)
+        self._describe, self._compile = cache(warehouse.rows_of), cache(self._compile_in_place)
         self.production = ProductionRun(options, compiler, change, warehouse.profile.target_name)
         self.as_built = Way(Circumstances(self._build, self._build.variables))
         target = {"target.name": self._production.target or "prod"}
@@ -85,13 +85,11 @@ class Rerunner:
     def as_in_production(self, node_id: str) -> list[Way]:
         """From the sources, under each of production's possible settings that gives other SQL."""
         guesses = self.production.guesses(node_id) or [self._under_production]
-        guesses = guesses if self.change.edits(node_id) else guesses[:1]
-        forms = {self.queries(node_id, Way(under)): under for under in guesses}
+        if guesses[1:]:
+            possible = guesses if self.change.edits(node_id) else guesses[:1]
+            guesses = [*{self.queries(node_id, Way(under)): under for under in possible}.values()]
         old, new = (side.lineage(key) for side, key in self.change.sides(node_id))
-        return [
-            Way(under, True, frozenset(old & new).difference(self.tables))
-            for under in forms.values()
-        ]
+        return [Way(under, True, frozenset(old & new).difference(self.tables)) for under in guesses]
 
     def has_other_inputs(self, node_id: str) -> bool:
         """Whether the pull request changed what it reads, or what that holds."""
@@ -245,7 +243,7 @@ class Rerunner:
         )
         return bool(production.node(old_id).get("compiled_code")) and not is_partial
 
-    def _compile(self, side: Build, node_id: str, under: Circumstances) -> Compiled:
+    def _compile_in_place(self, side: Build, node_id: str, under: Circumstances) -> Compiled:
         places = {key: self._place(side, key) for key in side.parents[node_id]}
         if side is self._production:
             under = replace(under, variables=self.production.written(node_id) | under.variables)

@@ -40,6 +40,9 @@ LATEST = f"""select * from (
     select *, row_number() over (partition by channel order by country) as place
     from ({ALL} order by order_id) as sorted) as ranked where place = 1"""
 BEHIND = f"select order_id, amount from {ref('middle')} where true"
+KEPT = """{% macro kept() %}
+    {{ 'amount > 0' if env_var('STAGE', '') | lower in ['live', 'uat'] else 'true' }}
+{% endmacro %}"""
 PYTHON = "def model(dbt, session):\n    return dbt.ref('%s').filter('amount > 0')\n"
 
 FILES = {
@@ -75,6 +78,13 @@ FILES = {
     "below_behind": f"select count(*) as orders from {ref('behind')}",
     "behind_tidied": edited(BEHIND, "true", "1 = 1"),
     "lucky_tidied": edited(f"select * from {ref('middle')} where true", "true", "1 = 1"),
+    "inlined": edited("{{ config(materialized='ephemeral') }}" + BEHIND, "true", "order_id < 300"),
+    "reads_inlined": f"select count(*) as orders from {ref('inlined')}",
+    "macros/kept.sql": edited(KEPT, "> 0", "> 50"),
+    "by_macro": ALL + " where {{ kept() }}",
+    "lucky_and_doubled": edited(
+        f"select random() as luck, amount from {RAW}", ", amount", ", amount * 2 as amount"
+    ),
     "staged": "{{ config(materialized='view') }}" + ALL,
 }
 PYTHON_FILES = {
@@ -137,6 +147,9 @@ def models(project):
         ("below_behind", "changed", "changed in orders"),
         ("behind_tidied", "same", ""),
         ("lucky_tidied", "same", ""),
+        ("reads_inlined", "changed", "changed in orders"),
+        ("by_macro", "changed", "fewer rows"),
+        ("lucky_and_doubled", "changed", "luck, since production's SQL gives other values"),
     ],
 )
 def test_the_verdict(models, name, status, words):
