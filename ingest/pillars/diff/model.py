@@ -210,7 +210,8 @@ class Comparison:
             model.settle("changed", "; ".join([*of_columns, "no other change in the data"]))
         else:
             model.settle("same", _SAME)
-        model.needs_full_refresh = model.is_change and self._kinds == ["incremental"] * 2
+        keeps_rows = self._kinds[1] == "incremental" and self._kinds[0] != "view"
+        model.needs_full_refresh = model.is_change and keeps_rows
 
         excluded, tolerance = self._comparer.left_out, self._comparer.tolerance
         if excluded:

@@ -1,7 +1,7 @@
 """Gathers what is known about the cause of each open incident."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -65,25 +65,24 @@ def find_causes(options: DbtOptions, selectors: Sequence[str], show_values: bool
     with open_state(options) as history:
         status = {row["asset_id"]: row for row in read_status(history)}
         named = {row["asset_id"] for row in selected(list(status.values()), selectors)}
-        incidents = [
-            incident
-            for incident in read_incidents(history)
-            if not selectors or not named.isdisjoint(asset_ids_of(incident))
-        ]
-        found = _failures(history, incidents, named)
-        stored = read_failing_rows(history, [row for _, row in found])
-        for cause, row in found:
+        incidents = read_incidents(history)
+        if selectors:
+            incidents = [one for one in incidents if named.intersection(asset_ids_of(one))]
+        found = list(_failures(history, incidents, named))
+        stored = read_failing_rows(history, [row for _, row, _ in found])
+        for cause, row, incident in found:
             causes.append(cause)
             table = row["asset_id"]
             if onset := find_onset(history, table, cause.check_id):
-                is_refresh = " changed earlier" in str(row["incident_detail"])
-                if onset.has_same_code() and not is_refresh and not table.startswith("seed."):
+                # The incident says so if a full refresh has applied an earlier change.
+                is_refresh = " changed earlier" in str(incident["detail"])
+                if not is_refresh and not table.startswith("seed.") and onset.has_same_code():
                     cause.from_history.append("Its SQL did not change.")
                 cause.from_history += filter(None, [onset.moved_parents(status)])
             cause.rows_sql = rows_command(row, stored)
             if cause.check_id in stored:
                 privacy = Privacy() if show_values else privacy_of(table, *manifests)
-                questions.append(_question(history, status, cause, row, privacy))
+                questions.append(_question(history, status, cause, table, incident, privacy))
     if questions:
         _read_tables(options, questions)
     return sorted(causes, key=lambda cause: cause.asset_id not in named)
@@ -109,45 +108,35 @@ def as_text(causes: Sequence[Cause], selectors: Sequence[str]) -> str:
 
 def _failures(
     history: History, incidents: Sequence[Row], named: set[str]
-) -> list[tuple[Cause, Row]]:
-    """Each incident's leading failure, and then its other failing checks, with their own rows."""
+) -> Iterator[tuple[Cause, Row, Row]]:
+    """Each incident's leading failure, then its other failing checks: with their row and its."""
     assets = sorted(named.union(*map(asset_ids_of, incidents)))
     checks = {row["check_id"]: row for row in (read_checks(history, assets) if assets else [])}
     told = {incident["check_id"] for incident in incidents}
-    found: list[tuple[Cause, Row]] = []
     for incident in incidents:
         root, *below = asset_ids_of(incident)
         name, detail = incident["root_cause_asset_name"], incident["detail"] or incident["state"]
         # The root may be an input whose code changed, above the table whose check found it.
         table = checks.get(incident["check_id"], {}).get("asset_id", root)
         cause = Cause(root, name, detail, incident["check_id"], incident["next_step"])
-        found.append((cause, {**incident, "asset_id": table, "incident_detail": detail}))
-        failing = [
-            row
-            for key, row in checks.items()
-            if row["status"] in ("fail", "warn") and key not in told
-        ]
+        yield cause, {**incident, "asset_id": table}, incident
+        untold = (row for key, row in checks.items() if key not in told)
+        failing = [row for row in untold if row["status"] in ("fail", "warn")]
         others = [row for row in failing if row["asset_id"] in (root, *named.intersection(below))]
         others += [] if named else [r for r in failing if r["asset_id"] in below][:_MOST_BELOW]
         for row in others:
             told.add(row["check_id"])
             detail = row["detail"] or row["check_label"]
-            cause = Cause(row["asset_id"], row["asset_name"], detail, row["check_id"])
-            found.append(
-                (
-                    cause,
-                    {
-                        **row,
-                        "opened_at": incident["opened_at"],
-                        "incident_detail": incident["detail"],
-                    },
-                )
-            )
-    return found
+            yield Cause(row["asset_id"], row["asset_name"], detail, row["check_id"]), row, incident
 
 
 def _question(
-    history: History, status: Mapping[str, Row], cause: Cause, failure: Row, privacy: Privacy
+    history: History,
+    status: Mapping[str, Row],
+    cause: Cause,
+    table: str,
+    incident: Row,
+    privacy: Privacy,
 ) -> _Question:
     """With each kind of fault that the check has found since the incident opened, newest first."""
     results = history.rows(f"""
@@ -157,16 +146,16 @@ def _question(
         where check_id = {history.literal(cause.check_id)} and failing_rows is not null
         order by run_at desc limit 50""")
     faults: dict[object, FailingRows] = {}
-    for result in results[:1] + [row for row in results if row["run_at"] >= failure["opened_at"]]:
+    for result in results[:1] + [row for row in results if row["run_at"] >= incident["opened_at"]]:
         for fault in FailingRows.read(result["failing_rows"]).with_others:
             faults.setdefault(fault.kind, fault)
     periods = history.rows(
         f"select distinct period_start from {history.relation(layout.FINDINGS)}"
-        f" where asset_id = {history.literal(failure['asset_id'])} and status in ('fail', 'warn')"
+        f" where asset_id = {history.literal(table)} and status in ('fail', 'warn')"
     )
     parents = {key: items(row["parent_ids"]) for key, row in status.items()}
-    above = reachable(parents, [failure["asset_id"]]) & status.keys()
-    nearest_first = sorted(above, key=lambda key: (key not in parents[failure["asset_id"]], key))
+    above = reachable(parents, [table]) & status.keys()
+    nearest_first = sorted(above, key=lambda key: (key not in parents[table], key))
     return _Question(
         cause,
         list(faults.values())[:_MOST_FAULTS],

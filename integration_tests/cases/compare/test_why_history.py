@@ -13,8 +13,10 @@ MODELS = {
     "by_macro": "select * from {{ ref('routes') }} where {{ kept() }}",
     "edited": "select * from {{ ref('routes') }}",
     "below_edited": "select * from {{ ref('edited') }}",
+    "kept_rows": "{{ config(materialized='incremental') }} select * from {{ ref('routes') }}"
+    " where {{ kept() }} {{ 'and false' if is_incremental() }}",
 }
-CHECKED = ("flights", "below_edited", "by_macro")
+CHECKED = ("flights", "below_edited", "by_macro", "kept_rows")
 KEPT = "{%% macro kept() %%} %s {%% endmacro %%}"
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 
@@ -24,6 +26,7 @@ def project(new_project):
     project = new_project()
     check = {"pillars.row_count": {"arguments": {"min": 4}, "config": {"severity": "warn"}}}
     checked = [{"name": name, "data_tests": [check]} for name in CHECKED]
+    checked[-1]["data_tests"].append({"pillars.row_count": {"arguments": {"min": 4, "max": 9}}})
     project.write("models/checks.yml", {"models": checked})
     for name, sql in MODELS.items():
         project.write(f"models/{name}.sql", sql)
@@ -93,4 +96,12 @@ def test_it_names_the_ancestor_whose_sql_changed_once_and_with_the_commit(projec
 def test_an_edited_macro_is_named_and_the_sql_is_not_called_unchanged(project):
     said = project.pillars("why", "by_macro").output
     assert said.count("Its macro kept changed in the run that broke it (commit 0123456).") == 1
+    assert "did not change" not in said
+
+
+def test_what_a_later_full_refresh_moves_is_put_down_to_the_commit(project):
+    project.dbt("build", "--select", "kept_rows", "--full-refresh")
+    project.pillars("ingest", env={"GITHUB_SHA": COMMIT[::-1]})
+    said = project.pillars("why", "kept_rows").output
+    assert "Its macro kept changed earlier (commit 0123456), and this full refresh" in said
     assert "did not change" not in said
