@@ -113,8 +113,10 @@ def _failures(
     assets = sorted(named.union(*map(asset_ids_of, incidents)))
     checks = {row["check_id"]: row for row in (read_checks(history, assets) if assets else [])}
     told = {incident["check_id"] for incident in incidents}
+    roots = {incident["root_cause_asset_id"] for incident in incidents}
     for incident in incidents:
-        root, *below = asset_ids_of(incident)
+        # A table with an incident of its own has its checks told there.
+        root, below = incident["root_cause_asset_id"], set(asset_ids_of(incident)) - roots
         name, detail = incident["root_cause_asset_name"], incident["detail"] or incident["state"]
         # The root may be an input whose code changed, above the table whose check found it.
         table = checks.get(incident["check_id"], {}).get("asset_id", root)
@@ -122,7 +124,7 @@ def _failures(
         yield cause, {**incident, "asset_id": table}, incident
         untold = (row for key, row in checks.items() if key not in told)
         failing = [row for row in untold if row["status"] in ("fail", "warn")]
-        others = [row for row in failing if row["asset_id"] in (root, *named.intersection(below))]
+        others = [row for row in failing if row["asset_id"] in (root, *named & below)]
         others += [] if named else [r for r in failing if r["asset_id"] in below][:_MOST_BELOW]
         for row in others:
             told.add(row["check_id"])

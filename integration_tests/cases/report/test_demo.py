@@ -321,6 +321,7 @@ def test_after_the_pull_request_a_page_says_whether_its_sql_changed(merged, visi
 def test_the_pull_request_shows_its_broken_join_before_and_after_it_is_merged(merged):
     _, diff, _, why = merged[1]
     assert re.match(r"orders \(SQL changed\): [\d.]+% fewer rows", diff)
-    assert "all of the lost rows have ordered_at from " in diff
+    # At some hours, the first day that loses rows has too few to belong to the stretch.
+    assert re.search(r"(all|9\d%) of the lost rows have ordered_at from ", diff)
     assert "the exposure trading_dashboard (finance-data)" in diff
     assert "Its SQL changed in the run that broke it" in why
