@@ -51,7 +51,7 @@ _OF_VALUES = r"(?:min|max|median|p[\d.]+|avg|sum|typical)"
 _FIGURE = r"-?\d(?:[\d,.e+-]*\d)?"
 _MEASURED = re.compile(
     rf"(?P<opening>has (?:{_OF_VALUES}\((.+?)\)|a (?:typical|total) (?!length)(.+?)) of )"
-    rf"{_FIGURE}(?P<when> (?:on|in) [^;,\n\t]*)?(?:; expected(?: [a-z]+| \(?{_FIGURE}\)?)+)?"
+    rf"{_FIGURE}(?P<when> (?:on|in) [^;,\n\t]*)?(?:; expected(?: \(?[a-z]+| \(?{_FIGURE}\)?)+)?"
 )
 _PLAIN_DIGESTS = re.compile(r"#[\da-f]{6}|(?=.*[a-f])[\da-f]{12}")
 _VALUE_DIGEST = re.compile(r"\b[\da-f]{6}\b")
