@@ -107,7 +107,7 @@ def leaks(outputs):
     values = [*DIAGNOSES, *KINDS, *SURNAMES, ACCOUNTS[0]]
     digests = [md5(value.encode()).hexdigest()[:6] for value in values]
     # Within random ids and compressed text, these few characters occur by chance.
-    leak = re.compile(rf"(?<![\w+/])(zq|9,?87,?6,?5,?0|{'|'.join(digests)})")
+    leak = re.compile(rf"(?<![\w+/])(zq[ @0-9a-z]|9,?87,?6,?5,?0|{'|'.join(digests)})")
     found = {name: leak.search(text) for name, text in outputs.items()}
     return {
         name: at.string[max(at.start() - 80, 0) : at.end() + 40] for name, at in found.items() if at

@@ -6,7 +6,7 @@ from hashlib import md5
 
 import pytest
 
-from harness import planted, receivers
+from harness import planted, pull_requests, receivers
 from pillars import Project
 from pillars.dbt.artifacts.error_sentences import cause_in
 from pillars.status.failing_rows import FailingRows
@@ -47,6 +47,7 @@ def clinic(new_project):
             ["publish"],
             ["why"],
             ["report", "--output", "report.html"],
+            ["ingest", "--history-file", "apart.duckdb"],
         ]:
             done = project.pillars(*command, env={"HOOK": f"http://{hook.address}/"})
             assert done.code == (command == ["gate"]), done.output
@@ -56,7 +57,26 @@ def clinic(new_project):
     project.outputs["Python"] = repr([shop.why(), shop.explain(), shop.gate()])
     project.outputs["webhook"] = json.dumps(project.alerts)
     project.outputs["report"] = (project.folder / "report.html").read_text()
+    project.outputs["file"] = (project.folder / "apart.duckdb").read_bytes().decode("latin-1")
+    project.outputs |= diffs(project)
     return project
+
+
+def diffs(project):
+    """Of a pull request that drops most rows of one diagnosis, and changes every salary."""
+    output = project.database.profile()
+    outputs = {"dev": output, "ci": output | {"schema": f"{project.database.schema}_ci"}}
+    project.write("profiles.yml", {"shop": {"target": "dev", "outputs": outputs}})
+    pull_requests.keep_manifest(project)
+    project.write(
+        "models/visits.sql",
+        'select "at", diagnosis, category, surname, account, salary + 1 as salary'
+        " from {{ source('raw', 'raw_visits') }} where account <> 'north'",
+    )
+    assert project.dbt("run", "--target", "ci", "--select", "visits").code == 0
+    command = ["diff", "visits", "--state", "prod", "--format"]
+    assert "zq flu" in project.pillars(*command, "text", "--show-values").stdout
+    return {form: project.pillars(*command, form).output for form in ("text", "markdown", "json")}
 
 
 def test_no_output_and_nothing_stored_holds_a_planted_value(clinic):
