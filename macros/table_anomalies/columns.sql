@@ -15,15 +15,9 @@
     {# An ephemeral model has no table to ask, so its YAML stands in. #}
     {% set declared = pillars._tested_node().get("columns", {}) %}
     {% set names = pillars._column_names(spec) if can_query else declared | list %}
-    {% set known = (
-        (names + (spec.columns or []))
-        | map("string")
-        | map("trim", sql.quote ~ " ")
-        | map("lower")
-        | list
-    ) %}
+    {% set known = pillars._bare_names(spec, names + (spec.columns or [])) %}
     {% for argument in ["exclude_columns", "show_values"] if can_query %}
-        {% for name in spec[argument] if name is not true and name | string | trim(sql.quote ~ " ") | lower not in known %}
+        {% for name in spec[argument] if name is not true and pillars._bare_names(spec, [name])[0] not in known %}
             {% do pillars._refuse(
                 spec,
                 "`{}` names `{}`, which is not one of its columns".format(
@@ -32,16 +26,9 @@
             ) %}
         {% endfor %}
     {% endfor %}
-    {% set excluded = (
-        spec.exclude_columns
-        | map("string")
-        | map("trim", sql.quote ~ " ")
-        | map("lower")
-        | list
-    ) %}
 
-    {% set chosen = {} %}
-    {% for name in (spec.columns or names) if name | string | trim(sql.quote ~ " ") | lower not in excluded %}
+    {% set chosen, excluded = {}, pillars._bare_names(spec, spec.exclude_columns) %}
+    {% for name in (spec.columns or names) if not excluded or pillars._bare_names(spec, [name])[0] not in excluded %}
         {% set column = (
             pillars._parse_value(spec, "columns", "column", name)
             if spec.columns or not can_query
@@ -78,6 +65,8 @@
             {% do matching.append(kind) %}
         {% endfor %}
         {% set words, private_by = pillars._snake_case(name), pillars._private_by(spec, name) %}
+        {% set has_values = matching[0] not in ("time", "opaque") %}
+        {% set is_shown = has_values and pillars._shows_values(spec, name) %}
         {% do columns.append(
             {
                 "column_id": loop.index,
@@ -91,22 +80,20 @@
                     words,
                 )
                 is not none,
-                "is_shown": matching[0] not in ("time", "opaque")
-                and pillars._shows_values(spec, name),
+                "is_shown": is_shown,
                 "is_private": private_by is not none,
                 "values_age": 0,
                 "nulls_age": 0,
                 "sql": sql.as_text.money.format(column) if type == "money" else column,
-            }
-        ) %}
-        {% do columns[-1].update(
-            {
-                "is_hidden": matching[0] not in ("time", "opaque")
-                and not columns[-1].is_shown
+                "is_hidden": has_values and not is_shown,
             }
         ) %}
     {% endfor %}
     {{ return(columns) }}
+{% endmacro %}
+
+{% macro _bare_names(spec, names) %}
+    {{ return(names | map("string") | map("trim", spec.sql.quote ~ " ") | map("lower") | list) }}
 {% endmacro %}
 
 {# Whether the table keeps every version of a row, and so repeats its key. #}
