@@ -58,11 +58,11 @@ def _pillars(
 ) -> None:
     """Pipeline health, data quality and freshness for every table in a dbt project.
 
-    A command exits with 0 when it has done its work, and with 2 and one sentence when it cannot.
-    Set PILLARS_DEBUG to see the traceback. PILLARS_LOCK_WAIT says how long to wait for a DuckDB
+    A command that cannot do its work says why, and exits with 2.
+    PILLARS_DEBUG=1 shows the traceback. PILLARS_LOCK_WAIT says how long to wait for a DuckDB
     file that another process holds: "30 seconds" by default.
 
-    The options that dbt also has follow dbt's environment variables, and .env from dbt 1.12.
+    dbt's options follow its environment variables, and .env from dbt 1.12.
     """
 
 

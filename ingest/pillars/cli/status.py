@@ -59,7 +59,7 @@ def gate(
         list[str] | None,
         typer.Option(
             metavar="STATES",
-            help="States that fail, in place of the default ones. Repeat it, or use commas.",
+            help="Replaces the default states. Repeat it, or use commas.",
         ),
     ] = None,
     output_format: Annotated[
@@ -87,7 +87,7 @@ def report(
         int, typer.Option(metavar="N", help="How far back past incidents and runs go, up to 366.")
     ] = 30,
 ) -> None:
-    """Write incidents, every asset's and exposure's state, and charts as one HTML file."""
+    """Write incidents, states and charts as one HTML file."""
     written = project.report(output, days=days)
     assets = counted(written.assets, "asset")
     incidents = counted(written.incidents, "open incident")

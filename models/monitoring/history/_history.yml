@@ -91,6 +91,7 @@ models:
                 partition_by: text  # of a check
               indexes: [[node_id]]
 
+            # A row for each node and invocation.
             pillars_stored_results:
               columns:
                 load_id: text
