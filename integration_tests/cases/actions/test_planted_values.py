@@ -108,6 +108,11 @@ def test_a_group_keeps_its_label_and_its_rows_can_be_found(clinic):
     assert {row["diagnosis"] for row in rows} == {planted.DIAGNOSES[0]}
 
 
+def test_a_group_or_a_value_that_gets_its_digest_is_no_news(clinic):
+    rows = clinic.view("pillars_stored_incidents", "where asset_name = 'visits'")
+    assert {row["revision"] for row in rows} == {0}
+
+
 def test_a_group_of_an_unmarked_column_is_named_unless_it_is_a_person(clinic):
     first, second, third = (
         [g["partition_key"] for g in run["by_run"].findings] for run in clinic.runs
