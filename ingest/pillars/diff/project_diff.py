@@ -146,6 +146,11 @@ def _compare(rerunner: Rerunner, request: Request, models: Models, model: ModelD
         model.leave_open(request.reason(error))
     except PillarsError as error:
         model.leave_open(f"meta.pillars.diff is not valid: {error}")
+    parents = map(models.get, sorted(change.build.inputs(model.id) - rerunner.excluded))
+    unknown = [parent for parent in parents if parent and parent.status == "unknown"]
+    if unknown and model.status == "same":
+        problem = f"it reads {unknown[0].name}, which could not be compared."
+        model.leave_open(problem, unknown[0].can_be_intended)
     if model.edit == "new" or change.keeps_table(model.id, old_id):
         return
     model.needs_full_refresh = False

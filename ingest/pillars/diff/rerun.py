@@ -53,14 +53,13 @@ class Way:
 
     under: Circumstances
     from_sources: bool = False  # rather than on the parents' tables, which may be behind
-    windowed: frozenset[str] = frozenset()  # ancestors that keep to this target's window
 
 
 class Rerunner:
     def __init__(
         self, options: DbtOptions, warehouse: Warehouse, change: PullRequest, excluded: set[str]
     ) -> None:
-        self.warehouse, self.change, self._excluded = warehouse, change, excluded
+        self.warehouse, self.change, self.excluded = warehouse, change, excluded
         self._production, self._build = change.production, change.build
         self._compiler = compiler = Compiler(options, warehouse.profile, change.build)
         self._describe, self._compile = cache(warehouse.rows_of), cache(self._compile_in_place)
@@ -88,8 +87,7 @@ class Rerunner:
         if guesses[1:]:
             possible = guesses if self.change.edits(node_id) else guesses[:1]
             guesses = [*{self.queries(node_id, Way(under)): under for under in possible}.values()]
-        old, new = (side.lineage(key) for side, key in self.change.sides(node_id))
-        return [Way(under, True, frozenset(old & new).difference(self.tables)) for under in guesses]
+        return [Way(under, from_sources=True) for under in guesses]
 
     def has_other_inputs(self, node_id: str) -> bool:
         """Whether the pull request changed what it reads, or what that holds."""
@@ -152,9 +150,8 @@ class Rerunner:
                     "dbt_project.yml beside its manifest"
                 )
 
-        way = (
-            replace(way, under=replace(way.under, is_incremental=False)) if is_incremental else way
-        )
+        if is_incremental:  # its ancestors are still run whole
+            way = replace(way, under=replace(way.under, is_incremental=False))
         inputs = {compiled.this: THIS} if is_incremental else {}
         in_text: dict[str, str] = {}
         for key in sorted(side.inputs(node_id)):
@@ -189,6 +186,8 @@ class Rerunner:
         new_id = self.change.new_ids.get(node_id, "") if is_old else node_id
         deferred = self._relations(side, node_id)[1]
         tables = self.tables.get(new_id, Tables(deferred, deferred))
+        if way.from_sources and new_id in self.change.old_ids:  # it has settings of its own
+            way = Way((self.production.guesses(new_id) or [self._under_production])[0], True)
         if not (table := tables.old if is_old else tables.new):
             if tables.can_rerun:
                 return self._cte(self._select(side, node_id, way)[0])
@@ -201,8 +200,7 @@ class Rerunner:
             return self._rows(self._build, new_id, way)
         # What cannot be built again is an input, like a source.
         with suppress(CannotRerun, DatabaseError):
-            inner = Way(self.as_built.under, from_sources=True) if node_id in way.windowed else way
-            query, effects = self._select(side, node_id, inner)
+            query, effects = self._select(side, node_id, way)
             if not effects and self._describe(self._whole(query)):
                 return self._cte(query)
         return table
@@ -210,7 +208,7 @@ class Rerunner:
     def _is_or_reads_stored(self, side: Build, node_id: str) -> bool:
         """Whether its rows may be older than the sources', and a full refresh would mend that."""
         kind = side.materialized(node_id)
-        is_kept = node_id in self._excluded or side.config(node_id).get("full_refresh") is False
+        is_kept = node_id in self.excluded or side.config(node_id).get("full_refresh") is False
         if kind not in _HOLDS_ITS_QUERY or is_kept:
             return False
         return kind != "view" or any(self._may_be_behind(side, key) for key in side.inputs(node_id))
