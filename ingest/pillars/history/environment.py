@@ -49,6 +49,8 @@ class EnvironmentGuard:
         self._open_history = open_history
         self._log_of = log_of
         self._has_moved = has_moved
+        # With --history-schema, one dbt project may lend its profile to another's history.
+        self._may_lend = bool(options.history_schema) and not options.is_apart
 
     @cached_property
     def project_name(self) -> str:
@@ -131,6 +133,11 @@ class EnvironmentGuard:
 
     def _check_project(self, what: object, packages: set[str], known: set[str]) -> None:
         """Results do not name their project, but the ids in them do."""
+        if packages and self._may_lend:
+            self._may_lend = False
+            self.project_name = (
+                self.project_name if self.project_name in packages else min(packages)
+            )
         known = {self.project_name, *known} - {""}
         if packages and known and packages.isdisjoint(known):
             ours = f"'{self.project_name}'" if self.project_name else "that of this history"
@@ -152,9 +159,11 @@ class EnvironmentGuard:
             )
 
     def _is_exempt(self, artifact: Artifact) -> bool:
-        """An archive may be ingested again after a move."""
+        """An archive may be ingested again after a move, and a borrower's targets are its own."""
+        if not self._options.is_apart:
+            return self.project_name != self._options.project_name
         key = artifact.invocation_id, artifact.kind
-        return self._options.is_apart and key in already_stored(self._open_history(), key[:1])
+        return key in already_stored(self._open_history(), key[:1])
 
     def _target_of(self, artifact: Artifact, results: dict[str, Any]) -> str | None:
         """Results name it only if the command line did, and sources.json never does."""

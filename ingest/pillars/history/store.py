@@ -170,7 +170,7 @@ class History:
 
     def refuse_foreign_history(self, project_name: str | None = None) -> None:
         """That of a later release, or of another project."""
-        # With --history-schema, one dbt project's profile may read another's history.
+        # With --history-schema, one dbt project may lend its profile to another's history.
         is_lent = self.options.history_schema and not self.options.is_apart
         project_name = project_name or (None if is_lent else self.options.project_name)
         (stored,) = self.rows(f"""
