@@ -23,7 +23,8 @@ _EXCEPTION = (
     r"(?P<before>(?:\b(?P<type>{})|Python model failed(?!:\s+Traceback)):\s+)(?P<said>.*?)" + _END
 )
 _SQL_ERROR = re.compile(
-    r"(?P<before>\A(?:[^\n]*Error in [^\n]*\n)?(?:\s*(?:[\w ]+ Error:?|\[\w+\]|Trino\w+\(.*?\"))*)"
+    r"(?P<before>\A(?:[^\n]*Error in [^\n]*\n)?"
+    r"(?:\s*(?:(?:[A-Z]\w+ ){1,3}Error:?|\[[A-Z]+_[A-Z_]+\]|Trino\w+\(.*?\"))*)"
     r"(?P<said>.*?)" + _END,
     re.DOTALL | re.MULTILINE,
 )

@@ -58,6 +58,7 @@ GUARD = "select error('bad ' || name)"
     ("code", "raised", "kept"),
     [
         (GUARD, "Invalid Input Error: bad zq flu", "Invalid Input Error: bad *****"),
+        (GUARD, "[zq] is bad", "[***** bad"),
         (GUARD, "bad zq\n  compiled code at x", "bad *****"),
         ("select raise_error(name)", "[USER_RAISED_EXCEPTION] zq", "[USER_RAISED_EXCEPTION] *****"),
         ("fail(name)", 'TrinoUserError(type=A, name=B, message="zq", query_id=1)', "*****"),
