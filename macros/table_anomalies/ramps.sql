@@ -62,7 +62,7 @@
         ) %}
     select
         *,
-        {{ table_ramps }} as table_ramps,
+        coalesce({{ table_ramps }}, false) as table_ramps,
         case
             when
                 {{ table_ramps }}
