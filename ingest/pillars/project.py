@@ -217,11 +217,14 @@ class Project:
         by: str | None = None,
         undo: bool = False,
         lasting: bool = False,
+        incident: str | None = None,
     ) -> "Decision":
         """Say that what fails now, or on `dates` such as "2024-03-04..2024-03-06", is expected."""
         from pillars.status.decisions import accept
 
-        return accept(self.options, [asset, *more], reason, check, dates, by, undo, lasting)
+        return accept(
+            self.options, [asset, *more], reason, check, dates, by, undo, lasting, incident
+        )
 
     def publish(self, *, sources: bool = False, dry_run: bool = False) -> "list[Publication]":
         """Write certification, contract status and owners into each table's comment."""

@@ -47,6 +47,9 @@ def accept(
             help="Only this check: its name in status or in dbt, or its kind, such as gaps."
         ),
     ] = None,
+    incident: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only the incident whose id begins so.")
+    ] = None,
     dates: Annotated[
         str | None,
         typer.Option(metavar="DAYS", help="A day or a range, such as 2024-03-04..2024-03-06."),
@@ -59,7 +62,14 @@ def accept(
 ) -> None:
     """Say that what fails on these assets now, or on some dates, is expected."""
     decision = project.accept(
-        *assets, reason=reason, check=check, dates=dates, by=by, undo=undo, lasting=lasting
+        *assets,
+        reason=reason,
+        check=check,
+        dates=dates,
+        by=by,
+        undo=undo,
+        lasting=lasting,
+        incident=incident,
     )
     what = decision.asset_name
     if decision.dates:

@@ -66,6 +66,14 @@ class Holdings:
     def holds_any(self, asset_id: str) -> bool:
         return any(not is_known_dirt(rows.fault) for rows in self.held_by(asset_id))
 
+    def periods_of(self, fault: Fault) -> list[tuple[datetime, datetime]]:
+        """A rule names no period. If a check began to see the same with it, that says which."""
+        symptoms = () if fault.findings else self._symptoms_of(fault)
+        others = self._faults.get(fault.asset_id, ()) if symptoms else ()
+        alike = [one for one in others if one.period and one.symptom in symptoms]
+        dated = alike if any(one.opening == fault.opening for one in alike) else [fault]
+        return sorted({period for one in dated for period in self._evidence.periods_of(one)})
+
     def overlaps(self, fault: Fault, rows: BadRows) -> bool:
         own = self._evidence.periods_of(fault) if rows.periods else ()
         return any(
@@ -93,11 +101,11 @@ class Holdings:
     def add(self, fault: Fault, is_own_doing: Callable[[Fault], bool]) -> None:
         """Follow a fault's rows, unless they are followed already as an input's."""
         if rows := self._all.get(fault.fault_id):
-            rows.fault, rows.periods = fault, self._evidence.periods_of(fault)
+            rows.fault, rows.periods = fault, self.periods_of(fault)
         elif is_own_doing(fault) or not any(
             self._stands_for(r, fault) for r in self.held_by(fault.asset_id)
         ):
-            rows = self._all[fault.fault_id] = BadRows(fault, self._evidence.periods_of(fault))
+            rows = self._all[fault.fault_id] = BadRows(fault, self.periods_of(fault))
             self._carry(rows)
 
     def mend(self, fault_id: str, mended_at: datetime | None, incident_id: str) -> None:
@@ -225,7 +233,8 @@ class Holdings:
             return True
         checks = self._evidence.checks(asset.node_id)
         return bool(rows.periods) and all(
-            start in record.built_batches or any(_clears(one, rows.fault, start) for one in checks)
+            start in record.built_batches
+            or any(self._clears(one, rows.fault, start) for one in checks)
             for start, _ in rows.periods
         )
 
@@ -256,16 +265,28 @@ class Holdings:
         for asset_id in asset_ids:
             self._evidence.record_of(asset_id).restated_at = self._evidence.memory.until
 
+    def _symptoms_of(self, fault: Fault) -> set[str]:
+        """With its metrics. Those of a rule are what its test looks for."""
+        if fault.findings:
+            metrics = (one.metric for one in fault.findings if not one.partition)
+            return {fault.symptom or "", *metrics}
+        record = fault.check and self._evidence.memory.verdicts.get(fault.check.check_id)
+        return set(record.verdict.sees) if record and record.verdict else set()
 
-def _clears(state: CheckState, fault: Fault, period: datetime) -> bool:
-    """Whether the check would see the fault, and finds that period well in the present rows."""
-    verdict, periods = state.record.verdict, state.record.periods
-    if not verdict or not state.has_seen_present_rows:
-        return False
-    signs = {"*", fault.symptom, *(one.metric for one in fault.findings if not one.partition)}
-    is_same_rule = fault.check is not None and fault.check.rule == (state.check.rule or "")
-    is_measured = (verdict.charted_from or NEVER) <= period <= (periods.judged_until or ALWAYS)
-    bad = {*(one.period for one in state.bad_periods), *(at for _, at in periods.ignored)}
-    return (
-        (is_same_rule or not signs.isdisjoint(verdict.sees)) and is_measured and period not in bad
-    )
+    def _clears(self, state: CheckState, fault: Fault, period: datetime) -> bool:
+        """Whether the check would see the fault, and finds that period well in the present rows."""
+        verdict, periods = state.record.verdict, state.record.periods
+        if not verdict or not state.has_seen_present_rows:
+            return False
+        is_same_rule = fault.check is not None and fault.check.rule == (state.check.rule or "")
+        is_seen = is_same_rule or _is_among(self._symptoms_of(fault), verdict.sees)
+        is_measured = (verdict.charted_from or NEVER) <= period <= (periods.judged_until or ALWAYS)
+        bad = {*(one.period for one in state.bad_periods), *(at for _, at in periods.ignored)}
+        return is_seen and is_measured and period not in bad
+
+
+def _is_among(symptoms: set[str], sees: list[str]) -> bool:
+    """`*` is any symptom, `*:amount` any of that column, and `-:amount` leaves a column out."""
+    columns = {symptom.partition(":")[2] for symptom in symptoms}
+    signs = {"*", *symptoms, *(f"*:{column}" for column in columns)}
+    return not signs.isdisjoint(sees) and not any(f"-:{column}" in sees for column in columns)

@@ -41,6 +41,8 @@ def suggested_commands(incident: Row) -> dict[str, str]:
         commands["acknowledge"] = ["pillars", "ack", asset]
     if check or incident["pillar"] == "quality":
         named = ["--check", incident["check_label"] or check] if check else []
+        if incident.get("shares_check"):
+            named += ["--incident", incident["incident_id"][:8]]
         commands["accept"] = ["pillars", "accept", asset, *named, "--reason", "why it is expected"]
     rows = {"failing_rows": incident["failing_rows"]} if incident.get("failing_rows") else {}
     return rows | {

@@ -71,6 +71,7 @@ def accept(
     by: str | None,
     undo: bool,
     lasting: bool,
+    incident: str | None,
 ) -> Decision:
     """Say that what fails on the assets now, or on these dates, is expected."""
     said = _said("accept", by, _text(reason, "--reason"))
@@ -94,6 +95,8 @@ def accept(
             for fault in own
             if checks is None or (fault.check and (fault.asset_id, fault.check.check_id) in checks)
         ]
+        if incident is not None:
+            named = subject.in_incident(named, incident)
         if span:
             parts = (on_dates(subject.engine, fault, span, checks is not None) for fault in named)
             named = list(filter(None, parts))
@@ -148,6 +151,15 @@ class _Subject:
             for fault in self.faults
             if of(fault).root.asset_id in self.ids and of(fault).incident_id not in rooted
         ]
+
+    def in_incident(self, faults: Sequence[Fault], id_start: str) -> list[Fault]:
+        of = self.engine.incidents.of
+        found = [
+            fault for fault in faults if id_start and of(fault).incident_id.startswith(id_start)
+        ]
+        if not found:
+            raise PillarsError(f"{self.name} has no open incident `{one_line(id_start)[:40]}`.")
+        return found
 
     def copy(self, fault: Fault) -> Row:
         """The columns of pillars_stored_decisions that describe it."""

@@ -1,6 +1,7 @@
 """Reads from history where the rows of failing checks are."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from pillars.history import History, layout
@@ -38,7 +39,10 @@ def with_rows(history: History, incidents: Sequence[Row]) -> list[Row]:
     words = {"options": options.as_arguments(), "dbt_options": options.as_arguments(for_dbt=True)}
     shown = [{"failing_rows": rows_command(row, stored)} for row in incidents]
     pairs = zip(incidents, for_this_target(shown, options), strict=True)
-    return [{**row, **rows, **words} for row, rows in pairs]
+    opened = Counter(row["check_id"] for row in incidents if row["check_id"])
+    return [
+        {**row, **rows, **words, "shares_check": opened[row["check_id"]] > 1} for row, rows in pairs
+    ]
 
 
 def tracer(

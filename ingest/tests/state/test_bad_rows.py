@@ -111,3 +111,36 @@ def test_a_model_that_is_pointed_at_another_source_keeps_its_rows_until_it_is_re
     assert shop.contracts(fact) == ["warning"]
     shop.morning(4, {shop.check: counts(4, {1: 300})}, full_refresh=True)
     assert shop.contracts(fact) == ["certified"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "symptom", "days"),
+    [
+        ("unique", "too_many_rows", [day(1), day(2)]),
+        ("not_null", "nulls:id", [day(1), day(2)]),
+        ("not_null", "too_many_rows", [None, None]),
+    ],
+)
+def test_a_rule_takes_its_days_from_a_check_that_sees_the_same_rows(shop, rule, symptom, days):
+    test = shop.test(rule, shop.feed, severity="warn", column_name="ID")
+    shop.nodes[test]["column_name"] = "ID"
+    fact, step = reconciled(shop, "fact", materialized="incremental")
+    sees = {"sees": ["too_many_rows", "nulls:id"]}
+    shop.morning(1, {shop.check: counts(1), step: counts(1, **sees)})
+    found = counts(2, {}, bad(1, symptom, "share", "wrong"))
+    shop.morning(2, {shop.check: found, test: "warn", step: counts(2, **sees)})
+    rows = shop.query("from pillars_bad_periods where asset_name = 'fact' order by 4 nulls first")
+    assert [rows[0]["period_start"], rows[0]["period_end"]] == days
+    shop.morning(3, {shop.check: counts(3), step: counts(3, **sees)})
+    assert shop.contracts(fact) == ["certified" if days[0] else "warning"]
+
+
+def test_a_check_of_some_columns_clears_no_fault_of_another(shop):
+    watched = {"all": ["*"], "that": ["*:tax"], "other": ["*:net"], "not_that": ["*", "-:tax"]}
+    facts = [shop.model(name, shop.feed, materialized="incremental") for name in watched]
+    checks = [shop.test(TABLE, fact, severity="warn", columns="some") for fact in facts]
+    for number, found in [(2, [bad(1, "nulls:tax", "null_pct", "wrong")]), (3, [])]:
+        passes = (counts(number, sees=sees) for sees in watched.values())
+        results = dict(zip(checks, passes, strict=True))
+        shop.morning(number, results | {shop.check: counts(number, {}, *found)})
+    assert shop.contracts(*facts) == ["certified", "certified", "warning", "warning"]

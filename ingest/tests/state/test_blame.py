@@ -4,6 +4,7 @@ import pytest
 
 from harness.artifacts import finding, findings, freshness, result
 from harness.mornings import counts, day
+from pillars import PillarsError
 
 pytestmark = pytest.mark.long
 
@@ -352,3 +353,14 @@ def test_an_edit_that_mends_a_table_may_change_the_past_below_it(shop):
     edit(shop, fact)
     shop.morning(3, {step: counts(3), below: counts(3, {}, changed_past())})
     assert shop.endings() == ["fixed"]
+
+
+def test_the_command_that_accepts_one_incident_leaves_another_of_the_same_check(shop):
+    nulls, mix = found(1, "nulls:tax", "null_pct"), found(2, "distribution:carrier", "share")
+    shop.morning(2, {shop.check: counts(2, {}, nulls)})
+    assert "--incident" not in shop.alerts()[0]["commands"]["accept"]
+    shop.morning(3, {shop.check: counts(3, {}, nulls | {"in_window": False}, mix)})
+    shop.paste(shop.alerts()[0]["commands"]["accept"])
+    assert shop.endings() == [None, "accepted"]
+    with pytest.raises(PillarsError, match="has no open incident `zz`"):
+        shop.pillars.accept("raw.feed", reason="a typo", incident="zz")

@@ -404,3 +404,7 @@ def test_a_wide_table_works_and_says_what_it_left_out(new_project):
     left_out = "left out the values of doc, tags, bytes"
     assert left_out in run.output
     assert any(left_out in row["detail"] for row in run["wide"].findings)
+
+
+def test_it_does_not_claim_to_see_a_column_that_it_leaves_out(run):
+    assert run["month"].payload["sees"] == ["*", "-:internal"]

@@ -13,6 +13,7 @@ from pillars.dbt.artifacts.graph import CHECK_TYPES, is_asset, name_in, type_of
 from pillars.dbt.artifacts.payload import Payload, UnreadablePayloadError, read_payload
 from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.artifacts.source_freshness import describe_freshness
+from pillars.dbt.artifacts.symptoms import TESTS_OF_REPEATS, seen_by_rule
 from pillars.dbt.artifacts.values import (
     Row,
     count,
@@ -38,7 +39,6 @@ _BUILD_OUTCOMES = {
 _CHECK_OUTCOMES = ("pass", "warn", "fail", "error", "skipped")
 _REFUSED_INPUT = re.compile(r"\[pillars-refused-input v1 (\{.*?\})\]")
 # No business explains repeated rows, also where the test only warns.
-_TESTS_OF_REPEATS = ("unique", "dbt_utils.unique_combination_of_columns")
 _DID_NOT_RUN = ("skipped", "reused", "no-op")
 # What dbt-bigquery and dbt-athena call them in an adapter_response.
 _COSTS = {
@@ -147,7 +147,8 @@ def _add_check(row: Row, raw: dict[str, Any], node: Row, scrub: Scrubber) -> Pay
         # Under its own `error_if`, a test of severity error may only warn.
         "severity": "warn" if status == "warn" else node.get("severity", "error"),
         "checked_at": row["run_at"],
-        "grade": "wrong" if status == "warn" and test_name in _TESTS_OF_REPEATS else None,
+        "grade": "wrong" if status == "warn" and test_name in TESTS_OF_REPEATS else None,
+        "sees": seen_by_rule(test_name, node.get("column_name")),
     }
     if payload:
         row |= present(payload.facts)

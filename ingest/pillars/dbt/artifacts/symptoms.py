@@ -7,6 +7,7 @@ from pillars.dbt.artifacts.values import Row
 
 TOO_FEW_ROWS, TOO_MANY_ROWS = "too_few_rows", "too_many_rows"
 FAILING = ("fail", "warn")
+TESTS_OF_REPEATS = ("unique", "dbt_utils.unique_combination_of_columns")
 _LEFT_OUT = "more"
 _MAX_LINES = 100
 _MAX_FIELD = 300
@@ -26,9 +27,7 @@ def symptom_of(finding: Row, column_name: str | None) -> str:
     if metric in ("row_count", "total_rows"):
         return TOO_MANY_ROWS if is_high else TOO_FEW_ROWS
     is_low = observed is not None and observed < (finding["lower_bound"] or 0)
-    name = metric if is_low else _WORDS.get(metric, metric)
-    column = (column_name or "").strip('"`').lower()
-    return f"{name}:{column}" if column else name
+    return _of_column(metric if is_low else _WORDS.get(metric, metric), column_name)
 
 
 def grade_of(finding: Row) -> str:
@@ -49,6 +48,18 @@ def sees_of(check: str, metrics: Iterable[str]) -> list[str]:
     """For a check that does not state which symptoms or metrics it looks for."""
     broad = {"table_anomalies": ["*"], "reconciles": [TOO_FEW_ROWS, TOO_MANY_ROWS], "gaps": []}
     return broad.get(check, sorted(set(metrics)))
+
+
+def seen_by_rule(test_name: str | None, column_name: str | None) -> str | None:
+    """The symptom with which a check of periods would report the rows that fail this test."""
+    if test_name == "not_null":
+        return _of_column("nulls", column_name)
+    return TOO_MANY_ROWS if test_name in TESTS_OF_REPEATS else None
+
+
+def _of_column(name: str, column_name: str | None) -> str:
+    column = (column_name or "").strip('"`').lower()
+    return f"{name}:{column}" if column else name
 
 
 def broadest_first(failing: list[Row]) -> list[Row]:
