@@ -21,6 +21,10 @@
     {% set first_lost = pillars._time_words(
         spec, "local_start + first_lost * " ~ (spec.slice or 0)
     ) %}
+    {# Rows that agree in only some columns may be a column's fault, unless there are more of them. #}
+    {% set are_copies = (
+        "coalesce(row_count > 1.2 * count_expected, false)" if spec.columns else "true"
+    ) %}
     {% set metrics = {
         "row_count": {
             "of": "column_kind = 'row'",
@@ -36,8 +40,8 @@
             "level": "100 - 100 * value_count / nullif(filled_rows, 0)",
             "limit": [5, 1.5, 2],
             "symptom": "'too_many_rows'",
-            "weight": "500",
-            "is_wrong": "true",
+            "weight": "case when " ~ are_copies ~ " then 500 else -100 end",
+            "is_wrong": are_copies,
             "words": " has [found_words]% duplicate rows",
         },
         "repeated_pct": {

@@ -96,6 +96,8 @@ def next_step(engine: Engine, fault: Fault) -> str:
     if fault.status is Status.FAILED:
         remedy = _BY_ERROR.get(fault.error_class or "", "Fix the error in the last run")
         return f"{remedy}, then run {rebuild}"
+    if fault.status is Status.OVERDUE and evidence.memory.crashes and not fault.is_from_log:
+        return "dbt has ended without results: fix what stopped it, and start a run."
     if fault.status is Status.OVERDUE:
         return "Check that the scheduler still runs it, and start a run."
     if any(oddity.kind == "volume" for oddity in evidence.builds(fault.asset_id).oddities):

@@ -16,6 +16,7 @@ _COMPARED_DAYS = {"day": 14, "week": 56, "month": 120}
 _MOST_MEASURES = 30
 _MOST_COUNTED = 50
 _MOST_SUMS = 2
+_MOST_SUMS_OF_A_COPY = 10  # whose numbers no other check reads
 _SAME = 0.005
 _MATCHING_SHARE = 0.8  # of periods; the others may have had a fault
 _LEAST_KEPT = 0.5  # a table with fewer of a parent's rows is about something else
@@ -48,7 +49,7 @@ class Tie:
 @dataclass
 class _Totals:
     by_name: dict[str, Counter[date]]  # each period's
-    fractions: set[str]  # the columns that hold more than whole numbers
+    sizes: set[str]  # the columns that hold fractions or negative numbers, and so name nothing
     filled: dict[str, Counter[date]]  # each period's rows in which a column is not null
 
 
@@ -79,10 +80,11 @@ def _tie(model: Asset, tie: Tie, ours: _Totals, theirs: _Totals) -> Tie | None:
             twins[name] = name if name in alike else alike[0]
     tie.keeps_rows = twins.pop(_ROWS, None) == _ROWS
     # Whole numbers may name things, as a flight's does, unless the model itself adds them up.
-    amounts = [n for n in ours.by_name if n in ours.fractions or names.sounds_like_amount(n)]
+    amounts = [n for n in ours.by_name if n in ours.sizes or names.sounds_like_amount(n)]
     amounts.sort(key=lambda name: not names.sounds_like_amount(name))
     summed = dict.fromkeys(amounts if tie.keeps_rows else [*amounts, *twins])
-    tie.sums = dict([(name, twins[name]) for name in summed if twins.get(name)][:_MOST_SUMS])
+    most = _MOST_SUMS_OF_A_COPY if tie.keeps_rows else _MOST_SUMS
+    tie.sums = dict([(name, twins[name]) for name in summed if twins.get(name)][:most])
     tie.has_equal_sums = bool(tie.sums)
     if tie.keeps_rows:
         shared = [name for name in ours.filled if name in theirs.filled and name not in tie.sums]
@@ -130,5 +132,5 @@ def _totals(side: Side, line: Timeline, of_model: Timeline) -> _Totals:
                 totals.filled[name].update({start_of(period, day): stretch.sums.pop(count.name)})
             for name, total in {_ROWS: stretch.rows, **stretch.sums}.items():
                 totals.by_name[name].update({start_of(period, day): total})
-                totals.fractions.update([name] * bool(total % 1))
+                totals.sizes.update([name] * bool(total % 1 or total < 0))
     return totals

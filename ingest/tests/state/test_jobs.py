@@ -35,6 +35,15 @@ def test_a_crash_stays_open_until_its_own_job_finishes(shop, selection):
     assert shop.endings() == ["fixed"]
 
 
+def test_what_is_overdue_after_a_crash_points_to_the_crash(shop):
+    shop.nodes[shop.orders]["config"]["meta"]["pillars"]["run_every"] = "1 day"
+    shop.morning(1)
+    assert "scheduler" in shop.status()[shop.orders]["next_step"]
+    crash = crashed_run("build", "killed", {}, day(2), day(2, 1))
+    Ingestion(shop.pillars.options, Progress()).ingest([], crash)
+    assert "dbt has ended without results" in shop.status()[shop.orders]["next_step"]
+
+
 def test_a_checkout_that_lacks_a_failing_test_does_not_end_its_failure(shop):
     shop.morning(1, {shop.unique: "fail"})
     del shop.nodes[shop.unique]

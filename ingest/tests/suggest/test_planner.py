@@ -243,6 +243,13 @@ def test_a_model_is_reconciled_with_the_parent_that_it_follows(
     assert list(tests) == [RECONCILES] if is_exact else TABLE_ANOMALIES in tests
 
 
+def test_each_number_that_a_model_copies_is_summed_if_it_is_no_name():
+    columns = f"{FACT}, n / 9 as y, n / 11 as z, 3 - n as delay, n % 900 as flight"
+    raw, facts = asset("raw", columns, UNEVEN), {"rows": UNEVEN, "parents": ["raw"]}
+    tests = proposed(raw, model("fct", columns, **facts))
+    assert tests[RECONCILES]["sum"] == ["x", "y", "z", "delay"]
+
+
 def test_a_tied_model_is_watched_only_for_what_it_adds_or_if_the_tie_is_declined():
     raw, facts = asset("raw", FACT, UNEVEN), {"rows": UNEVEN, "parents": ["raw"]}
     joined = proposed(raw, model("fct", f"{FACT}, 'a' || n % 3 as region", **facts))

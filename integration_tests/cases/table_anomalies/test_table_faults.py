@@ -163,6 +163,14 @@ def readings():
             yield hour, station, last[station], miles + rng.uniform(0, 0.2)
 
 
+def fares():
+    """One day is loaded twice, and the last has no fares."""
+    rng = random.Random(0)
+    for day in DAYS[-28:]:
+        rows = [(day.date(), None if day == DAYS[-1] else rng.gauss(50, 5)) for _ in range(60)]
+        yield from rows * (2 if day == DAYS[-3] else 1)
+
+
 def shop_cases():
     cases = Cases()
     cases.table("orders", COLUMNS, shop())
@@ -201,6 +209,8 @@ def run(new_project):
     flights = [(day.date(), carrier) for day in DAYS[-28:] for carrier in odd.get(day, usual)]
     cases.table("flights", {"at": "date", "carrier": "text"}, flights)
     watch(cases, "flights", "flights", window="4 days", as_of=JUDGED["as_of"])
+    cases.table("fares", {"at": "date", "fare": "double"}, fares())
+    watch(cases, "fares", "fares", columns=["fare"], window="3 days", as_of=JUDGED["as_of"])
     return cases.run(new_project())
 
 
@@ -208,6 +218,13 @@ def test_one_row_a_day_has_its_sums_judged(run):
     [(day, metric, detail)] = failures(run["totals"])
     assert (day, metric) == ("2024-04-11", "sum(revenue)")
     assert detail.startswith("totals has a total revenue of 5,")
+
+
+def test_rows_that_agree_only_in_a_nulled_column_are_no_duplicates(run):
+    assert sorted(row[:2] for row in failures(run["fares"])) == [
+        ("2024-04-12", "duplicate_pct"),
+        ("2024-04-14", "null_pct(fare)"),
+    ]
 
 
 def test_a_reading_that_is_stuck_fails_and_thick_fog_does_not(run):
