@@ -5,7 +5,8 @@
         {% set spec = pillars._spec(
             "not_empty", relation, kwargs, own={"negate": ["boolean", false]}
         ) %}
-        {{ return(pillars.row_count(relation, **({"max": 0} if spec.negate else {"min": 1}))) }}
+        {% set bound = {"max": 0} if spec.negate else {"min": 1} %}
+        {{ return(pillars.row_count(relation, _spec=spec, **bound)) }}
     {% endif %}
     {% set spec = pillars._rule_spec("not_empty", relation, kwargs) %}
     {% set has_content = spec.sql.matches.format(

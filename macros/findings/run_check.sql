@@ -57,7 +57,7 @@
         "pillar": "freshness" if spec.check in pillars._freshness_checks() else "quality",
         "checked_at": checked_at | string,
         "totals": totals,
-        "sees": pillars._sees(spec.check, spec.arguments),
+        "sees": pillars._sees(spec),
         "window": [summary["window_start"], summary["window_end"]],
     } %}
     {% set cost = pillars._take_cost() %}

@@ -279,14 +279,9 @@ class Holdings:
         if not verdict or not state.has_seen_present_rows:
             return False
         is_same_rule = fault.check is not None and fault.check.rule == (state.check.rule or "")
-        is_seen = is_same_rule or _is_among(self._symptoms_of(fault), verdict.sees)
+        symptoms = self._symptoms_of(fault)
+        of_column = (f"*:{symptom.partition(':')[2]}" for symptom in symptoms)
+        is_seen = is_same_rule or not {"*", *symptoms, *of_column}.isdisjoint(verdict.sees)
         is_measured = (verdict.charted_from or NEVER) <= period <= (periods.judged_until or ALWAYS)
         bad = {*(one.period for one in state.bad_periods), *(at for _, at in periods.ignored)}
         return is_seen and is_measured and period not in bad
-
-
-def _is_among(symptoms: set[str], sees: list[str]) -> bool:
-    """`*` is any symptom, `*:amount` any of that column, and `-:amount` leaves a column out."""
-    columns = {symptom.partition(":")[2] for symptom in symptoms}
-    signs = {"*", *symptoms, *(f"*:{column}" for column in columns)}
-    return not signs.isdisjoint(sees) and not any(f"-:{column}" in sees for column in columns)

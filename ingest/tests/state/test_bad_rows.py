@@ -136,11 +136,11 @@ def test_a_rule_takes_its_days_from_a_check_that_sees_the_same_rows(shop, rule, 
 
 
 def test_a_check_of_some_columns_clears_no_fault_of_another(shop):
-    watched = {"all": ["*"], "that": ["*:tax"], "other": ["*:net"], "not_that": ["*", "-:tax"]}
+    watched = {"all": ["*"], "that": ["*:tax"], "other": ["*:net"]}
     facts = [shop.model(name, shop.feed, materialized="incremental") for name in watched]
     checks = [shop.test(TABLE, fact, severity="warn", columns="some") for fact in facts]
     for number, found in [(2, [bad(1, "nulls:tax", "null_pct", "wrong")]), (3, [])]:
         passes = (counts(number, sees=sees) for sees in watched.values())
         results = dict(zip(checks, passes, strict=True))
         shop.morning(number, results | {shop.check: counts(number, {}, *found)})
-    assert shop.contracts(*facts) == ["certified", "certified", "warning", "warning"]
+    assert shop.contracts(*facts) == ["certified", "certified", "warning"]

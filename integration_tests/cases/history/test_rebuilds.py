@@ -83,7 +83,7 @@ def small_shop(new_project):
 
 def statuses_of_feed(project):
     checks = Project(project.folder, history_file=project.history).explain("raw.feed").checks
-    return [check["status"] for check in checks]
+    return [check["status"] for check in checks if check["test_name"] != "source_freshness"]
 
 
 @pytest.mark.only("duckdb")

@@ -424,4 +424,6 @@ def test_a_wide_table_works_and_says_what_it_left_out(new_project):
 
 
 def test_it_does_not_claim_to_see_a_column_that_it_leaves_out(run):
-    assert run["month"].payload["sees"] == ["*", "-:internal"]
+    assert run["hours"].payload["sees"] == ["*"]
+    assert run["fares"].payload["sees"] == ["too_few_rows", "too_many_rows", "*:fare"]
+    assert {"*", "*:amount"}.intersection(run["month"].payload["sees"]) == {"*:amount"}
