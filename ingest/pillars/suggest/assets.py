@@ -43,6 +43,7 @@ class Asset:
     other_test_count: int = 0
     privacy: Privacy = field(default_factory=Privacy)
     is_summary: bool = False  # its SQL groups rows
+    summed: set[str] = field(default_factory=set)  # the names that its SQL adds up
     joins: list[tuple[str, list[str]]] = field(default_factory=list)  # in its children's, by name
     is_exposed: bool = False  # whether an exposure reads it directly
     feeds_an_exposure: bool = False
@@ -190,6 +191,7 @@ def _asset(node: Any, test_nodes: list[Any], options: DbtOptions) -> Asset:
         and len(parents) == 1
         and not model_sql.changes_rows(node.raw_code),
         is_summary=not is_source and model_sql.groups_rows(node.raw_code),
+        summed=set() if is_source else model_sql.summed(node.raw_code),
         package=None if node.package_name == options.project_name else node.package_name,
         yaml_file=_yaml_file(node, options.project_folder),
         is_described=is_source or bool(node.patch_path),

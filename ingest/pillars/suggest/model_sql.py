@@ -8,6 +8,7 @@ _CLAUSE_END = r"(?=\b(?:join|where|group|having|order|qualify|union|select|limit
 _JOIN = re.compile(rf"(?is)(?<!distinct )\b(?:on|using)\b(.*?){_CLAUSE_END}")
 # Neither a table's alias, nor a function, nor the name of the next CTE.
 _COLUMN = re.compile(r'(?i)"([^"]+)"(?!\.)|\b(\w+)\b(?!\s*[.("]|\s+as\s*\()')
+_SUMMED = re.compile(r'(?i)\b(?:sum|avg)\s*\((?:\s*coalesce\s*\()?([\w\s".*/+-]+?)\s*(?:[,)]|::)')
 
 
 def changes_rows(code: str) -> bool:
@@ -17,6 +18,13 @@ def changes_rows(code: str) -> bool:
 
 def groups_rows(code: str) -> bool:
     return bool(re.search(r"(?i)\bgroup(\s+|_)by\b", _COMMENT.sub("", code)))
+
+
+def summed(code: str) -> set[str]:
+    """The names in `sum(quantity * price)` and the like, in lower case."""
+    terms = _SUMMED.findall(_COMMENT.sub("", code))
+    plain = (term for term in terms if not re.search(r"(?i)\b(case|is|in|like)\b", term))
+    return {(quoted or bare).lower() for term in plain for quoted, bare in _COLUMN.findall(term)}
 
 
 def joins(code: str) -> list[list[str]]:

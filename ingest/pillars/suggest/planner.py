@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from pillars.dbt.artifacts.secrets import Scrubber
@@ -21,9 +22,10 @@ from pillars.suggest.proposals import (
     Proposal,
 )
 from pillars.suggest.rhythm import DAY
-from pillars.suggest.tables import Table
+from pillars.suggest.tables import Column, Table
 from pillars.suggest.ties import Side, Tie, best_tie
 from pillars.suggest.times import Times, times_of
+from pillars.text import names
 
 _UNIQUENESS_TESTS = ("unique", "unique_combination_of_columns", "expect_column_values_to_be_unique")
 _UNREADABLE = (DatabaseError, ValueError)  # the latter for a time that is none
@@ -37,6 +39,7 @@ class Planner:
         self._calendar = calendar
         self._assets = {asset.id: asset for asset in assets}
         self._sides: dict[Asset, Side] = {}
+        self._summed = {name for asset in assets for name in asset.summed}
         watchers = {TABLE_ANOMALIES, RECONCILES}
         self._watched = {asset for asset in assets if watchers & {*asset.suggestible_tests}}
         self._due: dict[str, Deadline] = {}  # by a load time, which tables downstream may lack
@@ -55,21 +58,19 @@ class Planner:
         plan = Plan(asset, is_whole_table=times.is_whole_table, has_periods=bool(line))
         plan.column_names = [column.name for column in side.table.columns]
         watch = self._table_anomalies(asset, times)
-        tie = best_tie(side, line, parents) if line and parents else None
+        tie = best_tie(side, line, parents, self._summed) if line and parents else None
         reconciles = [_reconciles(asset, tie, watch.arguments)] if tie else []
         keys = list(_key_tests(side))
         proposals = [watch, *_freshness(plan, times), *_late_arrivals(asset, times), *keys]
 
         if parent := self._watched_parent(side, tie, parents):
-            added = _added_columns(side, tie) if tie and not asset.is_pass_through else []
             plan.notes = [f"Its rows follow those of {parent.label}, and are watched there."]
             needless = _lacking(asset, [each for each in proposals if not each.guards_a_join])
             proposals = [key for key in keys if key.guards_a_join]
-            if added:
-                needless = [each for each in needless if each is not watch]
-                watch.arguments["columns"] = added
-                watch.reason = f"{parent.label} lacks these columns"
-                proposals.append(watch)
+            if untied := _untied_columns(side, tie):
+                reason = f"nothing ties these columns to {parent.label}"
+                arguments = watch.arguments | {"columns": untied}
+                proposals.append(replace(watch, reason=reason, arguments=arguments))
             for each in reconciles:
                 each.replaces = needless
         elif asset.materialized == "incremental" and not tie:
@@ -149,7 +150,7 @@ def _lacking(asset: Asset, proposals: Sequence[Proposal]) -> list[Proposal]:
 
 def _reconciles(asset: Asset, tie: Tie, of_time: dict[str, Any]) -> Proposal:
     parent, ours, theirs = tie.parent.asset, list(tie.sums), list(tie.sums.values())
-    count = not tie.sums and tie.count
+    has_every_row = tie.keeps_rows or bool(tie.count)
     arguments = {
         "to": parent.reference,
         **of_time,
@@ -157,10 +158,10 @@ def _reconciles(asset: Asset, tie: Tie, of_time: dict[str, Any]) -> Proposal:
         "sum": ours,
         "to_sum": theirs != ours and theirs,
         "count": tie.filled,
-        "row_count_column": count,
+        "row_count_column": tie.count,
         # A learned ratio would follow a rebuild that changes every period alike.
-        "ratio": int(tie.keeps_rows or bool(count)),
-        "sum_ratio": int(tie.has_equal_sums and not tie.keeps_rows),
+        "ratio": int(has_every_row),
+        "sum_ratio": int(tie.has_equal_sums and not has_every_row),
     }
     is_incremental = asset.materialized == "incremental"
     fault = "an incremental run may miss" if is_incremental else "a join or a filter may change"
@@ -168,12 +169,26 @@ def _reconciles(asset: Asset, tie: Tie, of_time: dict[str, Any]) -> Proposal:
     return Proposal(RECONCILES, reason, arguments, other=parent)
 
 
-def _added_columns(side: Side, tie: Tie) -> list[str]:
-    """Those that neither the parent's checks nor `reconciles` see."""
-    time = side.times.periods and side.times.periods.name
-    seen = [time, tie.count, *tie.sums, *(column.name for column in tie.parent.table.columns)]
-    known = {name.lower() for name in seen if name}
-    return [c.name for c in side.table.columns if c.is_plain and c.name.lower() not in known]
+def _untied_columns(side: Side, tie: Tie | None) -> list[str]:
+    """Those that could change unseen by `reconciles` and the parent's checks: each number that is
+    not summed, since the model's code may scale it, and the columns that the model adds."""
+    tied = [
+        side.times.periods and side.times.periods.name,
+        *([tie.count, *tie.sums] if tie else []),
+    ]
+    origin = tie.parent if tie and not side.asset.is_pass_through else side
+    copied = {column.name.lower() for column in origin.table.columns}
+    encoded_times = [line.name for line in side.times.lines]
+
+    def is_untied(column: Column) -> bool:
+        name = column.name
+        has_size = not (names.sounds_like_label(name) or side.asset.privacy.is_marked(name))
+        is_amount = column.is_number and has_size and name not in encoded_times
+        return is_amount or name.lower() not in copied
+
+    return [
+        c.name for c in side.table.columns if c.is_plain and c.name not in tied and is_untied(c)
+    ]
 
 
 def _freshness(plan: Plan, times: Times) -> Iterator[Proposal]:

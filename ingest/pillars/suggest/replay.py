@@ -36,6 +36,9 @@ def replay(plans: Sequence[Plan], project: TrialProject, progress: OnStep) -> No
         for (plan, proposal), result in zip(pending, results, strict=True):
             _judge(plan, proposal, result)
             if proposal.left_out and proposal.replaces:
+                # A watcher of all columns takes the place of one that had only some.
+                narrow = [each for each in plan.proposals if "columns" in each.arguments]
+                plan.proposals = [each for each in plan.proposals if each not in narrow]
                 plan.proposals += proposal.replaces
                 plan.notes.clear()
 
@@ -97,7 +100,8 @@ def _judge_periods(plan: Plan, proposal: Proposal, findings: list[Finding], bad:
         proposal.arguments["sensitivity"] = "low"
         proposal.changes = [f"sensitivity lowered, as {noise}"]
     elif proposal.test == TABLE_ANOMALIES and not plan.asset.has_default_timestamp:
-        proposal.arguments, proposal.reason = {}, "compared from run to run"
+        proposal.arguments = {k: v for k, v in proposal.arguments.items() if k == "columns"}
+        proposal.reason = "compared from run to run"
         proposal.changes = [f"not judged by {period}, as {noise}"]
     else:
         proposal.left_out = f"{noise} ({proposal.alarms[0]})"

@@ -40,6 +40,10 @@ class Column:
     type: str  # a key of _TYPES, or "other"
 
     @property
+    def is_number(self) -> bool:
+        return self.type in ("integer", "number")
+
+    @property
     def is_plain(self) -> bool:
         """dbt would run Jinja in a name, and the checks would read one with symbols as SQL."""
         return bool(re.fullmatch(r"[\w ]+", self.name))

@@ -15,8 +15,7 @@ from pillars.text import names
 _COMPARED_DAYS = {"day": 14, "week": 56, "month": 120}
 _MOST_MEASURES = 30
 _MOST_COUNTED = 50
-_MOST_SUMS = 2
-_MOST_SUMS_OF_A_COPY = 10  # whose numbers no other check reads
+_MOST_LEARNED_SUMS = 2  # each is another chance of a false alarm, which an exact one is not
 _SAME = 0.005
 _MATCHING_SHARE = 0.8  # of periods; the others may have had a fault
 _LEAST_KEPT = 0.5  # a table with fewer of a parent's rows is about something else
@@ -53,8 +52,11 @@ class _Totals:
     filled: dict[str, Counter[date]]  # each period's rows in which a column is not null
 
 
-def best_tie(model: Side, line: Timeline, parents: Sequence[Side]) -> Tie | None:
-    """Like is compared with like: never when rows happened with when they were loaded."""
+def best_tie(model: Side, line: Timeline, parents: Sequence[Side], summed: set[str]) -> Tie | None:
+    """Like is compared with like: never when rows happened with when they were loaded.
+
+    `summed` has the names of the columns that the project's own SQL adds up.
+    """
     ours = _totals(model, line, line)
     ties = []
     for parent in parents if ours.by_name else ():
@@ -62,7 +64,8 @@ def best_tie(model: Side, line: Timeline, parents: Sequence[Side]) -> Tie | None
             is_namesake = other.name.lower() == line.name.lower()
             if not is_namesake and other.role != line.role:
                 continue
-            tie = _tie(model.asset, Tie(parent, other.name), ours, _totals(parent, other, line))
+            theirs = _totals(parent, other, line)
+            tie = _tie(model.asset, Tie(parent, other.name), ours, theirs, summed)
             is_likely = is_namesake or other == parent.times.periods
             if tie and (tie.is_exact or is_likely):
                 likeness = len(tie.sums), is_namesake, is_likely, -abs(tie.kept - 1)
@@ -70,7 +73,7 @@ def best_tie(model: Side, line: Timeline, parents: Sequence[Side]) -> Tie | None
     return max(ties, key=lambda ranked: ranked[:-1])[-1] if ties else None
 
 
-def _tie(model: Asset, tie: Tie, ours: _Totals, theirs: _Totals) -> Tie | None:
+def _tie(model: Asset, tie: Tie, ours: _Totals, theirs: _Totals, summed: set[str]) -> Tie | None:
     if not theirs.by_name:
         return None
     twins = {}
@@ -79,12 +82,15 @@ def _tie(model: Asset, tie: Tie, ours: _Totals, theirs: _Totals) -> Tie | None:
         if alike:
             twins[name] = name if name in alike else alike[0]
     tie.keeps_rows = twins.pop(_ROWS, None) == _ROWS
-    # Whole numbers may name things, as a flight's does, unless the model itself adds them up.
-    amounts = [n for n in ours.by_name if n in ours.sizes or names.sounds_like_amount(n)]
-    amounts.sort(key=lambda name: not names.sounds_like_amount(name))
-    summed = dict.fromkeys(amounts if tie.keeps_rows else [*amounts, *twins])
-    most = _MOST_SUMS_OF_A_COPY if tie.keeps_rows else _MOST_SUMS
-    tie.sums = dict([(name, twins[name]) for name in summed if twins.get(name)][:most])
+    # A copied column of whole numbers may name things, as a flight's number does.
+    amounts = [
+        name
+        for name in ours.by_name
+        if name in ours.sizes or summed & {name.lower(), twins.get(name, name).lower()}
+    ]
+    tie.sums = {
+        n: twin for n, twin in twins.items() if twin and (n in amounts or not tie.keeps_rows)
+    }
     tie.has_equal_sums = bool(tie.sums)
     if tie.keeps_rows:
         shared = [name for name in ours.filled if name in theirs.filled and name not in tie.sums]
@@ -96,7 +102,9 @@ def _tie(model: Asset, tie: Tie, ours: _Totals, theirs: _Totals) -> Tie | None:
     # It filters its parent. A summary's rows follow its groups, and not its parent's rows.
     tie.kept = ours.by_name[_ROWS].total() / theirs.by_name[_ROWS].total()
     is_most = _LEAST_KEPT <= tie.kept <= 1.02
-    tie.sums = dict([(name, name) for name in amounts if name in theirs.by_name][:_MOST_SUMS])
+    tie.sums = dict(
+        [(name, name) for name in amounts if name in theirs.by_name][:_MOST_LEARNED_SUMS]
+    )
     is_followed = is_most or model.materialized == "incremental"
     return tie if is_followed and not model.is_summary else None
 
@@ -115,7 +123,7 @@ def _totals(side: Side, line: Timeline, of_model: Timeline) -> _Totals:
     measures = [
         column
         for column in side.table.columns
-        if column.type in ("integer", "number")
+        if column.is_number
         and column.is_plain
         and not (names.sounds_like_key(column.name) or side.asset.privacy.is_marked(column.name))
     ][:_MOST_MEASURES]

@@ -19,7 +19,8 @@ _RESTLESS = re.compile(r"first|earliest|last|latest|recent|max|airbyte")
 _UPDATES = re.compile(r"updated?|modified|changed|edited|synced|refreshed|lastmodified\w*")
 _LOADS = re.compile(r"load(ed)?|ingest\w*|insert\w*|extracted|emitted|imported|etl|batch\w*|sdc")
 _EVENTS = re.compile(r"event|occurred|happened|created?|creation|timestamp|ts|placed")
-_AMOUNTS = re.compile(r"amount|total|revenue|sales|price|cost|value|spend|paid|quantity|qty")
+_LABELS = re.compile(r"no|number|hash|ssn|phone|zip|postcode|pin|card|diagnosis")
+_DATE_PARTS = re.compile(r"(year|quarter|month|week|weekday|day|hour)(_of_.*)?")
 _TIME_WORDS = {
     "at",
     "on",
@@ -80,8 +81,11 @@ def named_keys(table: str, columns: Sequence[str]) -> list[str]:
     return [squeezed[name] for name in names if name in squeezed and name != "key"]
 
 
-def sounds_like_amount(column: str) -> bool:
-    return _has(column, _AMOUNTS)
+def sounds_like_label(column: str) -> bool:
+    """Whether `table_anomalies` takes a number of this name to have no size."""
+    parts = words(column) or [""]
+    is_label = _LABELS.fullmatch(parts[-1]) or _DATE_PARTS.fullmatch("_".join(parts))
+    return bool(is_label) or sounds_like_key(column)
 
 
 def sounds_like_key(column: str) -> bool:

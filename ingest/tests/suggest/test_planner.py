@@ -218,6 +218,12 @@ BY_DAY = {"timestamp_column": "sold_on", "to_timestamp_column": "created_at"}
             f"{DAILY}, count(*) as flights, sum(n / 7) as y",
             "group by 1, n % 4",
             "table",
+            BY_DAY | {"sum": ["y"], "to_sum": ["x"], "row_count_column": "flights", "ratio": 1},
+        ),
+        (
+            f"{DAILY}, sum(n / 7) as y",
+            "group by 1, n % 4",
+            "table",
             BY_DAY | {"sum": ["y"], "to_sum": ["x"], "sum_ratio": 1},
         ),
         (
@@ -243,11 +249,38 @@ def test_a_model_is_reconciled_with_the_parent_that_it_follows(
     assert list(tests) == [RECONCILES] if is_exact else TABLE_ANOMALIES in tests
 
 
-def test_each_number_that_a_model_copies_is_summed_if_it_is_no_name():
-    columns = f"{FACT}, n / 9 as y, n / 11 as z, 3 - n as delay, n % 900 as flight"
-    raw, facts = asset("raw", columns, UNEVEN), {"rows": UNEVEN, "parents": ["raw"]}
-    tests = proposed(raw, model("fct", columns, **facts))
-    assert tests[RECONCILES]["sum"] == ["x", "y", "z", "delay"]
+WHOLE = f"{FACT}, 3 - n as delay, 1 + n % 900 as distance, 1 + n % 40 as cost_centre"
+
+
+@pytest.mark.parametrize("is_view", [False, True])
+@pytest.mark.parametrize(
+    ("elsewhere", "sums", "watched"),
+    [
+        ("", ["x", "delay"], ["distance", "cost_centre"]),
+        ("select SUM(f.Distance * 1.6) from f", ["x", "delay", "distance"], ["cost_centre"]),
+        ("select avg(coalesce(distance, 0))", ["x", "delay", "distance"], ["cost_centre"]),
+        (
+            "select sum(case when cost_centre then 1 end), sum(flight_number > 9) -- sum(distance)",
+            ["x", "delay"],
+            ["distance", "cost_centre"],
+        ),
+    ],
+)
+def test_a_copied_number_is_summed_if_it_is_known_to_be_a_size_and_else_watched(
+    elsewhere, sums, watched, is_view
+):
+    other = model("other", "1 as one", summed=model_sql.summed(elsewhere))
+    copy = model("fct", WHOLE, UNEVEN, parents=["raw"], is_pass_through=is_view)
+    tests = proposed(asset("raw", WHOLE, UNEVEN), other, copy)
+    assert (tests[RECONCILES]["sum"], tests[TABLE_ANOMALIES]["columns"]) == (sums, watched)
+
+
+def test_a_number_that_keeps_its_name_but_not_its_values_is_watched():
+    view = {"parents": ["raw"], "is_pass_through": True}
+    scaled = model("stg", "t as created_at, n / 700 as x", UNEVEN, **view)
+    assert proposed(asset("raw", FACT, UNEVEN), scaled)[TABLE_ANOMALIES]["columns"] == ["x"]
+    timeless = proposed(asset("raw", "n / 7 as x"), model("stg", "n / 7 as x", **view))
+    assert timeless == {TABLE_ANOMALIES: {"columns": ["x"]}}
 
 
 def test_a_tied_model_is_watched_only_for_what_it_adds_or_if_the_tie_is_declined():
