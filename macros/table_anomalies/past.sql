@@ -6,6 +6,20 @@
     record, learned   the record as it was compared, and what the next one keeps of how the past moves
 #}
 {% macro _compare_past(spec, past, periods, profiles, failing=[]) %}
+    {# A change that was found without witnesses cannot be seen to be mended. #}
+    {% if past.get("is_standing") and "witnesses" not in past %}
+        {% set words = (
+            "a change from before Pillars was upgraded, which stands until you accept it"
+        ) %}
+        {% set change = {
+            "symptom": past.symptom,
+            "subject": "",
+            "size": "null",
+            "scope": "it holds",
+            "words": words,
+        } %}
+        {{ return({"change": change, "record": past, "learned": {}}) }}
+    {% endif %}
     {% if "rows" not in past %} {{ return({"change": none, "learned": {}}) }} {% endif %}
     {% set elapsed = spec.clock // spec.period.seconds - past.clock // spec.period.seconds %}
 

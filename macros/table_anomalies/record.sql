@@ -15,7 +15,7 @@
 {% macro _recorded_past(spec) %}
     {% set last_run = pillars._last_baseline(spec, spec.key) %}
     {% set stored = last_run.stored %}
-    {% if "rows" not in stored.get("measured", {}) %} {{ return({}) }} {% endif %}
+    {% if "measured" not in stored %} {{ return({}) }} {% endif %}
     {# A replay of an earlier time compares nothing and records nothing. #}
     {% if spec.timestamp_column and stored.measured.clock > spec.clock %}
         {{ return({"is_replay": true}) }}

@@ -1,5 +1,6 @@
 """A rebuilt table rewrites its own baseline, so its past is compared with what history recorded."""
 
+import json
 from datetime import datetime, timedelta
 
 import pytest
@@ -43,6 +44,7 @@ CHANGES = {
     "cut": lambda rows: [(*row[:4], row[4] * 0.76) for row in rows],
     "nulled": lambda rows: [(*row[:4], None) for row in rows],
     "updated": list,
+    "upgraded": drop,
     "expiring": lambda rows: [row for row in rows if row[0] >= FIRST + timedelta(days=2)],
 }
 CHANGES_BY_RUN = {
@@ -77,6 +79,17 @@ def accept(project, name):
     assert done.code == 0, done.output
 
 
+def record_as_release_0_2(project, name):
+    """That release kept a list of entries, and no profiles."""
+    record = {"clock": 1712700000, "entries": [{"kind": "period", "subject": "19800", "level": 60}]}
+    standing = record | {"symptom": "changed_past", "changes": 1, "recorded_at": 1712700000}
+    project.database.query(
+        f"update {project.database.schema}_pillars.pillars_stored_results"
+        f" set baseline = '{json.dumps({'measured': record, 'standing': standing})}'"
+        f" where check_name = '{name}'"
+    )
+
+
 @pytest.fixture(scope="module")
 def runs(new_project):
     project = new_project()
@@ -94,8 +107,11 @@ def runs(new_project):
     again = {"whole_dropped": drop(orders(12))}
     if project.database.kind == "duckdb":
         tables = again | {"dropped": drop(orders(13)), "scaled": orders(13)}
-        done["again"] = check(project, 13, tables | lists(2))
+        record_as_release_0_2(project, "upgraded")
+        done["again"] = check(project, 13, tables | lists(2) | {"upgraded": drop(orders(13))})
         accept(project, "dropped")
+        accept(project, "upgraded")
+        again["upgraded"] = drop(orders(14))
         again["dropped"] = drop(orders(14), 6)
     accept(project, "whole_dropped")
     done["accepted"] = check(project, 14, again)
@@ -188,3 +204,10 @@ def test_a_second_change_after_an_acceptance_is_a_new_fault(runs):
     [(symptom, detail)] = said(runs["accepted"]["dropped"])
     assert symptom == "changed_past:2"
     assert "43% fewer rows" in detail
+
+
+@duckdb_only
+def test_a_change_that_an_earlier_release_found_stands_until_it_is_accepted(runs):
+    [(symptom, detail)] = said(runs["again"]["upgraded"])
+    assert (symptom, "before Pillars was upgraded" in detail) == ("changed_past", True)
+    assert said(runs["accepted"]["upgraded"]) == []
