@@ -42,7 +42,9 @@ def environment(**extra):
         if not name.startswith(("DBT_", "GITHUB_", "CI_"))
     }
     path = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
-    return inherited | {"PATH": path, "DO_NOT_TRACK": "1", "NO_COLOR": "1"} | extra
+    # Tests read a run's statements in dbt's log, so that must not be split between files.
+    settings = {"DO_NOT_TRACK": "1", "NO_COLOR": "1", "DBT_LOG_FILE_MAX_BYTES": "1000000000"}
+    return inherited | {"PATH": path} | settings | extra
 
 
 def run(program, arguments, cwd, env=None, before=""):

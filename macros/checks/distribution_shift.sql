@@ -9,6 +9,7 @@
             "it needs `timestamp_column`, and `column_name` or to stand under a column",
         ) %}
     {% endif %}
+    {% do pillars._sees(spec, ["distribution", "nulls"], [kwargs.column_name]) %}
     {% do pillars._plan_learning(spec) %}
     {% set least_move, deviations = {"low": (8, 6), "medium": (3, 4.5), "high": (1, 3.5)}[
         spec.sensitivity

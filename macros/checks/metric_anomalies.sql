@@ -12,6 +12,13 @@
         },
     ) %}
     {% set metrics = pillars._metrics(spec, kwargs) %}
+    {% for metric in metrics if metric.kind not in ("presence", "own") %}
+        {% do pillars._sees(
+            spec,
+            [{"null_pct": "nulls", "empty_pct": "empty"}.get(metric.name, metric.name)],
+            [kwargs.get("column_name")],
+        ) %}
+    {% endfor %}
     {% do pillars._plan_learning(spec) %}
     {% set is_fixed = spec.max_change_pct is not none %}
     {% set by_hour = is_fixed and spec.period.unit == "minute" %}
@@ -35,7 +42,7 @@
         where {{ spec.scan_filter }}
         group by 1, 2
     {% endset %}
-    {% do pillars._recall_series(spec, measures, dict.fromkeys(values, "double")) %}
+    {% do pillars._profile_series(spec, measures, dict.fromkeys(values, "double")) %}
 
     {% set symptom %}
         case

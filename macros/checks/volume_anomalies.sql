@@ -1,12 +1,13 @@
 {% macro volume_anomalies(relation) %}
     {% if not execute %} {{ return("select 1") }} {% endif %}
     {% set spec = pillars._learning_spec("volume_anomalies", relation, kwargs, {}) %}
+    {% do pillars._sees(spec, ["row_count"]) %}
     {% set by_run = not spec.timestamp_column %}
     {% if not by_run %}
         {% do pillars._plan_learning(spec) %}
         {% set counts = pillars._period_counts(spec) %}
         {# Plain counts take no more reading than it would to see whether recalled ones still hold. #}
-        {% do pillars._recall_series(spec, counts, {}) if spec.partition_by or spec.row_count_column %}
+        {% do pillars._profile_series(spec, counts, {}) if spec.partition_by or spec.row_count_column %}
     {% endif %}
 
     with

@@ -39,7 +39,7 @@
         "most_number": "double",
     } %}
     {% if pillars._shows_values(spec, spec.arguments.column_name) %}
-        {% do pillars._recall_series(spec, counts, types) %}
+        {% do pillars._profile_series(spec, counts, types) %}
     {% elif pillars._can_recall(spec) %}
         {# A digest can stand for a value that may not be named, but cannot be put into a range. #}
         {% set value = "coalesce(category, cast(number as " ~ spec.sql.string ~ "))" %}
@@ -52,7 +52,7 @@
             }
         ) %}
         {% set is_number = pillars._type_of(spec, spec.column_name)[1] == "number" %}
-        {% do pillars._recall_series(spec, counts, types, digested, 20 if is_number else none) %}
+        {% do pillars._profile_series(spec, counts, types, digested, 20 if is_number else none) %}
     {% endif %}
     {% set by_number = (
         "(partition by partition_key order by "

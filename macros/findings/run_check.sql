@@ -3,7 +3,7 @@
     and the SQL that dbt keeps in run_results.json carries the findings for `pillars ingest`.
 
     `spec` is the one that the check filled. It may hold a `baseline` for the next run, its
-    `baseline_key`, and `recalled`: pairs of a part of the query, and the rows that it would give.
+    `baseline_key`, `recalled`: pairs of a part of the query and the rows that it would give, and what it `sees`.
 #}
 {% macro _run_check(spec, query) %}
     {% set failing_rows %}
@@ -57,7 +57,7 @@
         "pillar": "freshness" if spec.check in pillars._freshness_checks() else "quality",
         "checked_at": checked_at | string,
         "totals": totals,
-        "sees": pillars._sees(spec),
+        "sees": spec.get("sees", []),
         "window": [summary["window_start"], summary["window_end"]],
     } %}
     {% set cost = pillars._take_cost() %}

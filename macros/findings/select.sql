@@ -67,6 +67,18 @@
     {{ return(kind ~ (" || " ~ pillars._text(":" ~ name) if name else "")) }}
 {% endmacro %}
 
+{# Notes symptoms, or metrics, that the check would report if a period had them: each of `kinds`, for
+   each of `columns` if those are given. `*` is any kind. A pass says nothing of other symptoms. #}
+{% macro _sees(spec, kinds, columns=none) %}
+    {% set seen = spec.get("sees", []) + (kinds if columns is none else []) %}
+    {% for kind in kinds %}
+        {% for name in columns or [] if name %}
+            {% do seen.append(kind ~ ":" ~ (name | string).strip('"`') | lower) %}
+        {% endfor %}
+    {% endfor %}
+    {% do spec.update({"sees": seen | unique | list}) %}
+{% endmacro %}
+
 {# Whether a number is off by about ten times or more, as after a change of unit. #}
 {% macro _is_other_unit(observed, expected, times=8) %}
     {{

@@ -1,29 +1,35 @@
 {#
-    A profile is what a check measured of one period, with the period's count of `rows`. Each run
-    leaves those that changed in its baseline, so that the next need not read their periods again.
+    The one way in which a check spares itself old periods. A profile is what it measured of a period:
+    its `text`, with the period's count of `rows`, its `age` when it was read, and any `marks`. Each run
+    leaves those that changed in its baseline, and the next reads only the periods that it must.
     Profiles are of one `edition`, and a check that would measure otherwise starts another.
 #}
-{# Each period with rows, by its number as text: its `rows`, its `first` and `last` time, and its `age`
-   if it is judged, else -1. #}
+{# Each period with rows, newest first: `period` is its number as text, `first` and `last` are times,
+   and the last period that is due has the `age` 0. #}
 {% macro _count_periods(spec) %}
     {% set query %}
-        select counted.period_index, row_count, first_time, last_time, case when is_expected then periods_ago else -1 end as age
+        select counted.period_index, row_count, first_time, last_time,
+            coalesce(max(due.period_index + periods_ago) over () - counted.period_index, -1) as age,
+            case when is_expected then 1 else 0 end as is_judged
         from ({{ pillars._period_counts(dict(spec, partition_by=[], row_count_column=none), with_ends=true) }}) as counted
         left join ({{ pillars._periods(spec) }}) as due on due.period_index = counted.period_index
         where counted.period_index is not null
+        order by 1 desc
     {% endset %}
-    {% set periods = {} %}
+    {% set periods = [] %}
     {% for row in pillars._query(spec.sql.before_check ~ query) %}
-        {% set number, rows, age = row[0] | int, row[1] | int, row[4] | int %}
-        {% set period = dict(
-            period=number | string,
-            number=number,
-            rows=rows,
-            first=row[2],
-            last=row[3],
-            age=age,
+        {% do periods.append(
+            {
+                "period": row[0] | int | string,
+                "number": row[0] | int,
+                "rows": row[1] | int,
+                "first": row[2],
+                "last": row[3],
+                "age": row[4] | int,
+                "is_judged": row[5] | int == 1,
+                "is_charted": row[4] | int < spec.window_periods + spec.chart - 1,
+            }
         ) %}
-        {% do periods.update({period.period: period}) %}
     {% endfor %}
     {{ return(periods) }}
 {% endmacro %}
@@ -45,6 +51,94 @@
         {% endfor %}
     {% endfor %}
     {{ return([latest, snapshots]) }}
+{% endmacro %}
+
+{#
+    The periods to read. Those whose count or marks have moved are read, and so is one that gets a
+    finding, unless its marks vouch for it. The check may want others. Of the rest, one has its turn.
+#}
+{% macro _periods_to_read(spec, periods, recalled, wanted=[]) %}
+    {% set chosen, unread = [], [] %}
+    {% for period in periods %}
+        {% set then = recalled.get(period.period) %}
+        {% set is_outdated = not then or then.rows != period.rows or period.get("marks_moved") %}
+        {% set is_doubted = period.is_charted and ("marks" not in period or flags.FULL_REFRESH) %}
+        {% if is_outdated or is_doubted or period.period in wanted %} {% do chosen.append(period) %}
+        {% else %} {% do unread.append(period) %}
+        {% endif %}
+    {% endfor %}
+    {% set turns = unread[: spec.chart - 3] %}
+    {% do chosen.append(turns[spec.clock // spec.period.seconds % turns | length]) if turns %}
+    {{ return(chosen) }}
+{% endmacro %}
+
+{#
+    The profiles of these periods, or of all that have rows if `periods` is none. `measure` is a SELECT
+    under `scan_filter` of `period`, `row_count`, `profile`, and `labels` for `spec.labels`.
+#}
+{% macro _read_profiles(spec, measure, periods, recalled) %}
+    {% if periods == [] %} {{ return({}) }} {% endif %}
+    {% set query = (
+        measure
+        | replace(
+            spec.scan_filter,
+            spec.scan_filter ~ " and " ~ pillars._periods_filter(spec, periods),
+        )
+        if periods
+        else measure
+    ) %}
+    {% set counted, profiles = {}, {} %}
+    {% for period in periods or [] %} {% do counted.update({period.period: period}) %} {% endfor %}
+    {% for row in pillars._query(spec.sql.before_check ~ query) if not periods or row[0] | int | string in counted %}
+        {% set id = row[0] | int | string %}
+        {% set period, then = counted.get(id) or {"rows": row[1] | int}, recalled.get(
+            id, {}
+        ).get("text") %}
+        {% do profiles.update(
+            {
+                id: {
+                    "rows": period.rows,
+                    "text": (
+                        then
+                        if then and row[2] and pillars._is_same_text(then, row[2])
+                        else row[2]
+                    ),
+                    "marks": period.get("marks"),
+                    "age": period.get("age"),
+                }
+            }
+        ) %}
+        {% for label in fromjson("[" ~ (row[3] or "") ~ "]") %}
+            {% do spec.labels.update(
+                {label.labelled_column ~ " " ~ label.labelled_digest: label}
+            ) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(profiles) }}
+{% endmacro %}
+
+{# Whether two profiles are equal but for the last digits of sums, which vary by the run. #}
+{% macro _is_same_text(then, now) %}
+    {% if then == now %} {{ return(true) }} {% endif %}
+    {% set before, after = modules.re.findall("[^ ,:}]+", then), modules.re.findall(
+        "[^ ,:}]+", now
+    ) %}
+    {% for old, new in zip(before, after) if old != new %}
+        {% if not (old | float and (old | float - new | float) | abs <= 1e-9 * old | float | abs) %}
+            {{ return(false) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(before | length == after | length) }}
+{% endmacro %}
+
+{# Whether a profile that was just read differs from the one in history, and so is to be stored. #}
+{% macro _is_new_profile(profile, then) %}
+    {{
+        return(
+            not then
+            or [then.rows, then.text, then.marks] != [profile.rows, profile.text, profile.marks]
+        )
+    }}
 {% endmacro %}
 
 {# A filter that keeps these periods. It names their days on the bare column, so that the database can

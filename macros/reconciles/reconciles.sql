@@ -2,6 +2,9 @@
     {% if not execute %} {{ return("select 1") }} {% endif %}
     {% set spec, other = pillars._reconciled_sides(relation, kwargs) %}
     {% set sql = spec.sql %}
+    {% do pillars._sees(spec, ["too_few_rows", "too_many_rows"]) %}
+    {% do pillars._sees(spec, ["sum", "avg"], spec.sum + (spec.to_sum or [])) %}
+    {% do pillars._sees(spec, ["nulls"], spec["count"]) %}
     {% set measured, measures = pillars._measured_sides(spec, other) %}
     {% set change = pillars._changed_match(spec, other, measured) %}
     {% set metrics = [] %}

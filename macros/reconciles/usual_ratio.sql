@@ -16,18 +16,17 @@
         spec.learned_periods
     ) %}
     {% set same_weekday = "(partition by partition_key, place, weekday order by period_index rows between 4 preceding and 1 preceding)" %}
-    {% set quartiles = {"lower_quartile": 0.25, "median_ratio": 0.5, "upper_quartile": 0.75} %}
+    {% set percentiles = {
+        "lower_quartile": (earlier, 0.25),
+        "median_ratio": (earlier, 0.5),
+        "upper_quartile": (earlier, 0.75),
+        "weekday_ratio": (same_weekday, 0.5),
+    } %}
 
     {% if is_learned %}
-        gathered as (
+        habits as (
             select
                 *,
-                {% for name, fraction in quartiles.items() %}
-                    {{ sql.gather.format("ratio", earlier, fraction) }} as for_{{ name }},
-                {% endfor %}
-                {{ sql.gather.format("ratio", same_weekday, 0.5) }} as for_weekday,
-                count(ratio) over {{ earlier }} as ratio_count,
-                count(ratio) over {{ same_weekday }} as weekday_count,
                 stddev_pop(ratio) over {{ earlier }} as deviation,
                 max(row_ratio) over {{ earlier }}
                 > min(row_ratio) over {{ earlier }} as row_ratio_varies,
@@ -41,22 +40,7 @@
         ),
 
         ranked as (
-            select
-                *,
-                {% for name, fraction in quartiles.items() %}
-                    case
-                        when ratio_count >= 3
-                        then {{ sql.percentile_of.format("for_" ~ name, fraction, "ratio_count") }}
-                    end as {{ name }},
-                {% endfor %}
-                case
-                    when
-                        weekday_count >= 3
-                        and not is_fixed
-                        and {{ "true" if spec.period.unit == "day" else "false" }}
-                    then {{ sql.percentile_of.format("for_weekday", 0.5, "weekday_count") }}
-                end as weekday_ratio
-            from gathered
+            {{ pillars._usual_rates(spec, "habits", "ratio", percentiles, 3, "is_reported") }} {{ sql.fence }}
         ),
 
         learned as (
@@ -66,7 +50,7 @@
                     when is_fixed
                     then fixed_ratio
                     when
-                        ratio_count >= 7
+                        median_ratio_count >= 7
                         or abs(median_ratio - 1) < 1e-6
                         or upper_quartile - lower_quartile < 1e-6 * abs(median_ratio)
                     then median_ratio
@@ -74,7 +58,7 @@
                 {# The quartiles keep a few bad periods from hiding the next, and so does the
                    limit for tables that usually match. A large period varies more in absolute terms,
                    and a small one by a greater share. #}
-                (3 + 20e0 / nullif(ratio_count, 0)) * least(
+                (3 + 20e0 / nullif(median_ratio_count, 0)) * least(
                     deviation,
                     1.25 * (upper_quartile - lower_quartile),
                     case when abs(median_ratio - 1) < 1e-6 then 0.01 else deviation end
@@ -110,9 +94,9 @@
 
     {% set usual = "coalesce(usual_ratio, 1)" %}
     {% set centres = [usual ~ " * there"] %}
-    {% if is_learned %}
+    {% if is_learned and spec.period.unit == "day" %}
         {% do centres.append(
-            "case when usual_ratio is null then 1 else coalesce(weekday_ratio, usual_ratio) end * there"
+            "case when usual_ratio is null or is_fixed then coalesce(usual_ratio, 1) else coalesce(weekday_ratio, usual_ratio) end * there"
         ) %}
     {% endif %}
     {% set scale = "abs(" ~ usual ~ " * case when kind = 'count' then rows_there else there end)" %}

@@ -10,12 +10,12 @@
 
     {% set past, rows = pillars._recorded_past(spec), pillars._query(counted)[0][1] | int %}
     {% set counts = "select 0 as period_index, {}e0 as row_count".format(rows) %}
-    {% set profiles = {} %}
-    {% for period, text in pillars._measure_profiles(
-        spec, "true", counts if rows >= 2 * spec.sample_size else none
-    ).items() %}
-        {% do profiles.update({period: {"rows": rows, "text": text}}) %}
-    {% endfor %}
+    {% do spec.update({"scan_filter": "true"}) %}
+    {% set measure = pillars._profiles(spec, counts if rows >= 2 * spec.sample_size else none) %}
+    {% set profiles = pillars._read_profiles(
+        spec, pillars._profiles_as_text(spec, measure), none, {}
+    ) %}
+    {% for profile in profiles.values() %} {% do profile.update({"rows": rows}) %} {% endfor %}
     {# A value that has gone from the whole table can be named only from the record. #}
     {% set labels = {} %}
     {% for label in spec.labels.values() %}

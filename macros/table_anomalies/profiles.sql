@@ -10,7 +10,7 @@
 {% endmacro %}
 
 {#
-    A SELECT of the profiles of the periods that pass `filter`: `period`, `column_id`, a common
+    A SELECT of the profiles of the periods that pass `scan_filter`: `period`, `column_id`, a common
     value's `digest`, `label` and `tally`, and the column's fields. A column with no common value has
     one row, with no digest. `lane` is -1, for a period as it is now.
 
@@ -20,7 +20,7 @@
     `counts` is a SELECT of `period_index` and `row_count`. Given that, large periods are sampled by
     the rows' hash, so that reruns agree and a row's duplicates come with it.
 #}
-{% macro _profiles(spec, filter, counts=none) %}
+{% macro _profiles(spec, counts=none) %}
     {% set sql = spec.sql %}
     {% set no_word, no_number = (
         "cast(null as " ~ sql.string ~ ")",
@@ -65,7 +65,7 @@
                 {{ pillars._instant(spec, spec.timestamp_column) if spec.timestamp_column and spec.period.unit == "minute"
                     else pillars._wall_clock(spec, spec.timestamp_column) if spec.timestamp_column else "0e0" }} as row_seconds
             from {{ spec.relation }}
-            where {{ filter }}
+            where {{ spec.scan_filter }}
         ) as chosen
     {% endset %}
     {% set packed %}

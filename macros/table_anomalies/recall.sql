@@ -1,12 +1,30 @@
 {#
-    Recalls the profiles that history has, and measures the rest. A profile is a period's `rows`, its
-    `text`, its `marks` and the `age` at which it was read. Returns the `texts` to judge, a SELECT of the
-    `counts`, the `change` in the past if any, and the next run's `baseline`.
+    Recalls the profiles that history has, and reads the rest with `measure`, a SELECT of `_profiles`.
+    Returns the `texts` to judge, a SELECT of the `counts`, the `change` in the past if any, and the next
+    run's `baseline`.
 #}
-{% macro _update_profiles(spec, past) %}
-    {% set periods = pillars._count_periods(spec) %}
-    {% set due = periods.values() | selectattr("age", "ge", 0) | sort(attribute="age") | list %}
-    {% set counts = pillars._listed_counts(spec, periods) %}
+{% macro _update_profiles(spec, past, measure) %}
+    {% set periods, listed = {}, [] %}
+    {% for period in pillars._count_periods(spec) %}
+        {% do periods.update({period.period: period}) %}
+        {% do listed.append(
+            {"partition_key": "", "period_index": period.number, "row_count": period.rows}
+        ) %}
+    {% endfor %}
+    {% set due = periods.values() | selectattr("is_judged") | sort(attribute="age") | list %}
+    {% set counts = pillars._listed_rows(
+        spec,
+        listed,
+        {"partition_key": "string", "period_index": "bigint", "row_count": "double"},
+    ) %}
+    {% set largest = due | map(attribute="rows") | max or 1 %}
+    {% set measure = pillars._profiles_as_text(
+        spec,
+        pillars._profiles(spec, counts) if largest >= 2 * spec.sample_size else measure,
+    ) %}
+    {# About four million cells are read at a time, to bound the memory. #}
+    {% set cells = [largest, 2 * spec.sample_size] | min * (spec.watched | length + 2) %}
+    {% set at_once = [4000000 // cells, 1] | max if spec.sql.samples and spec.has_key else 100000 %}
 
     {# Profiles of other columns, or from before the past changed, are of an earlier edition. #}
     {% set shape = local_md5(tojson([spec.sample_size, spec.watched, spec.key_id])) %}
@@ -15,14 +33,13 @@
         pillars._recalled_profiles(spec, spec.key, edition) if edition else [{}, {}]
     ) %}
     {% set failing = pillars._periods_that_fail(spec) if past.get("clock") else [] %}
+    {% do pillars._mark_periods(spec, due, recalled, failing) %}
     {% set profiles = {} %}
-    {% do pillars._mark_periods(spec, due) %}
-    {% do pillars._measure_periods(
-        spec,
-        pillars._periods_to_measure(spec, due, recalled, past, failing),
-        counts,
-        profiles,
-    ) %}
+    {% for batch in pillars._periods_to_read(
+        spec, due, recalled, pillars._wanted_periods(spec, due, past, failing)
+    ) | batch(at_once) %}
+        {% do profiles.update(pillars._read_profiles(spec, measure, batch, recalled)) %}
+    {% endfor %}
 
     {% set maturing = pillars._maturing(spec, past, due, profiles, recalled) %}
     {% for column in spec.watched %}
@@ -35,12 +52,9 @@
     {% set compared = pillars._compare_past(spec, past, periods, profiles, failing) %}
     {% if compared.get("has_moved") %}
         {% set edition, recalled, snapshots = none, {}, {} %}
-        {% do pillars._measure_periods(
-            spec,
-            due | rejectattr("period", "in", profiles | list) | list,
-            counts,
-            profiles,
-        ) %}
+        {% for batch in due | rejectattr("period", "in", profiles | list) | list | batch(at_once) %}
+            {% do profiles.update(pillars._read_profiles(spec, measure, batch, recalled)) %}
+        {% endfor %}
     {% endif %}
 
     {% set settled = (
@@ -100,29 +114,12 @@
         {% set is_young = id in profiles and period.age < 8 %}
         {% set is_first_look = is_young and (snapshot not in snapshots or id in failing) %}
         {% do snapshots.update({snapshot: dict(profile, period=id)}) if is_first_look %}
-        {% set has_changed = (
-            not then
-            or [then.text, then.marks] != [profile.text, profile.marks]
-            or then.rows != profile.rows
-        ) %}
-        {% if (is_first_look if matures and is_young else has_changed) %}
+        {% if (is_first_look if matures and is_young else pillars._is_new_profile(profile, then)) %}
             {% set room.left = room.left - tojson(profile) | length - 40 %}
             {% do stored.update({id: dict(profile, is_first_look=is_first_look)}) if room.left > 0 or then %}
         {% endif %}
     {% endfor %}
     {{ return([texts, stored]) }}
-{% endmacro %}
-
-{# What `_period_counts` gives, without reading the table again. #}
-{% macro _listed_counts(spec, periods) %}
-    {% set rows = [] %}
-    {% for id, period in periods.items() %}
-        {% do rows.append(
-            {"partition_key": "", "period_index": id | int, "row_count": period.rows}
-        ) %}
-    {% endfor %}
-    {% set types = {"partition_key": "string", "period_index": "bigint", "row_count": "double"} %}
-    {{ return(pillars._listed_rows(spec, rows, types)) }}
 {% endmacro %}
 
 {# The periods whose last finding in history is a failure. #}
@@ -138,60 +135,19 @@
     {{ return(pillars._query(query) | map("first") | map("int") | map("string") | list) }}
 {% endmacro %}
 
-{#
-    A period is read if its count or its marks say that its profile is out of date, if it is young
-    enough to change still, if it fails and may have been mended, or if it is a witness of the past.
-    Once a period, an old one is read in its turn. A full refresh may have changed any that is charted.
-#}
-{% macro _periods_to_measure(spec, due, recalled, past, failing) %}
-    {% set now = spec.clock // spec.period.seconds %}
-    {% set is_new_period = now > past.get("last_clock", 0) // spec.period.seconds %}
+{# The periods to read whatever their marks say: those young enough to change still, those that fail
+   and may have been mended, and the witnesses of the past. #}
+{% macro _wanted_periods(spec, due, past, failing) %}
+    {% set is_new_period = (
+        spec.clock // spec.period.seconds
+        > past.get("last_clock", 0) // spec.period.seconds
+    ) %}
     {% set ages = past.get("maturing", {}).values() | map("first") | list %}
     {% do ages.append(spec.window_periods - 1) if var("pillars_window", none) %}
     {% set oldest_young = (ages + [2 if is_new_period else 0]) | max %}
-    {% set turn = 3 + now % (spec.chart - 3) if is_new_period else none %}
-    {% set chosen = [] %}
-    {% for period in due %}
-        {% set then = recalled.get(period.period) %}
-        {% set is_outdated = (
-            not then
-            or then.rows != period.rows
-            or "marks" in period
-            and period.marks != then.marks
-            and pillars._marks_moved(spec, then.marks or [], period.marks)
-        ) %}
-        {% do spec.overwritten.append(period.period) if is_outdated and then and then.rows == period.rows and period.period not in failing %}
-        {% set is_doubted = period.age < spec.chart and (
-            flags.FULL_REFRESH or period.period in failing
-        ) %}
-        {% set is_witness = period.period in past.get("witnesses", {}) %}
-        {% do chosen.append(period) if is_outdated or is_doubted or is_witness or period.age <= oldest_young or period.age == turn %}
+    {% set wanted = past.get("witnesses", {}) | list %}
+    {% for period in due if period.age <= oldest_young or period.is_charted and period.period in failing %}
+        {% do wanted.append(period.period) %}
     {% endfor %}
-    {{ return(chosen) }}
-{% endmacro %}
-
-{# Adds these periods to `profiles`, in batches of about four million cells, to bound the memory. #}
-{% macro _measure_periods(spec, periods, counts, profiles) %}
-    {% set largest = periods | map(attribute="rows") | max or 1 %}
-    {% set cells = [largest, 2 * spec.sample_size] | min * (spec.watched | length + 2) %}
-    {% for batch in periods | batch(
-        [4000000 // cells, 1] | max if spec.sql.samples and spec.has_key else 100000
-    ) %}
-        {% set filter = pillars._periods_filter(spec, batch) %}
-        {% set texts = pillars._measure_profiles(
-            spec, filter, counts if largest >= 2 * spec.sample_size else none
-        ) %}
-        {% for period in batch if period.period in texts %}
-            {% do profiles.update(
-                {
-                    period.period: {
-                        "rows": period.rows,
-                        "text": texts[period.period],
-                        "marks": period.get("marks"),
-                        "age": period.age,
-                    }
-                }
-            ) %}
-        {% endfor %}
-    {% endfor %}
+    {{ return(wanted) }}
 {% endmacro %}

@@ -40,7 +40,15 @@
     ) %}
     {% set in_order = "(partition by lane, column_id, kind order by period)" %}
     {% set same_slot = "(partition by lane, column_id, kind, slot order by period)" %}
-    {% set percentiles = {"usual": 0.5, "high": 0.9, "higher": 0.95} %}
+    {% set percentiles = {
+        "usual_score": (earlier, 0.5),
+        "often_score": (earlier, 0.9),
+        "seldom_score": (earlier, 0.95),
+    } %}
+    {% set is_charted = (
+        "lane in (-1, periods_ago) and periods_ago < " ~ [spec.window_periods, spec.chart]
+        | max
+    ) %}
 
     with
         column_habits as (
@@ -142,17 +150,7 @@
                     when abs(level - slot_level) < abs(level - recent_level)
                     then abs(level - slot_level)
                     else abs(level - recent_level)
-                end as score
-            from forecasts {{ sql.fence }}
-        ),
-
-        remembered as (
-            select
-                *,
-                count(score) over {{ earlier }} as score_count,
-                {% for name, fraction in percentiles.items() %}
-                    {{ sql.gather.format("score", earlier, fraction) }} as gathered_{{ name }},
-                {% endfor %}
+                end as score,
                 case
                     when {{ is_relative }}
                     then 0
@@ -160,13 +158,17 @@
                     then slot_2
                     else coalesce(slot_1, 0)
                 end as slot_score
-            from scored
+            from forecasts {{ sql.fence }}
+        ),
+
+        remembered as (
+            {{ pillars._usual_rates(spec, "scored", "score", percentiles, 7, is_charted) }} {{ sql.fence }}
         ),
 
         norms as (
             select
                 {{
-                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error value_count usual_values table_ramps sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score score_count".split() | join(
+                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error value_count usual_values table_ramps sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score usual_score usual_score_count".split() | join(
                         ", "
                     )
                 }},
@@ -186,24 +188,11 @@
                 sampled_rows * case
                     when kind = 'repeated_pct' then sampled_rows / row_count else 1
                 end as evidence_rows,
-                {% set is_needed = (
-                    "score_count >= 7 and lane in (-1, periods_ago) and periods_ago < "
-                    ~ [spec.window_periods, spec.chart]
-                    | max
-                ) %}
+                {# What happens every few weeks, as when coupons rotate, must be learned too. #}
                 case
-                    when {{ is_needed }}
-                    then {{ sql.percentile_of.format("gathered_usual", 0.5, "score_count") }}
-                end as usual_score,
-                case
-                    when not ({{ is_needed }})
-                    then null
-                    {# What happens every few weeks, as when coupons rotate, must be learned too. #}
-                    when kind = 'new_value_pct'
-                    then {{ sql.percentile_of.format("gathered_higher", 0.95, "score_count") }}
-                    else {{ sql.percentile_of.format("gathered_high", 0.9, "score_count") }}
+                    when kind = 'new_value_pct' then seldom_score else often_score
                 end as high_score
-            from remembered {{ sql.fence }}
+            from remembered
         )
 
     select
@@ -242,7 +231,7 @@
                         ),
                         2
                     )
-                    + power(margin * (1 + 14e0 / score_count), 2)
+                    + power(margin * (1 + 14e0 / usual_score_count), 2)
                 )
             else
                 {# A share that is often high still has to stop short of all rows. #}
@@ -253,9 +242,10 @@
                 )
                 + margin
                 * case
-                    {# One big order fills a quiet day, and humidity rests at 100 in fog. #}
+                    {# One big order may fill a quiet day, where others have stood out before. #}
                     when kind = 'new_value_pct' and is_key
-                    then 4
+                    then least(1.5 + high_score / 2, 4)
+                    {# Humidity rests at 100 in fog. #}
                     when kind = 'new_value_pct' and {{ is_number }}
                     then 3
                     {# A column that often has nulls has bad days of its own. #}

@@ -4,8 +4,8 @@
 
         3 = 96 96 2  1.5 0.01 0  ,3 ab12cd 64,3 34ef56 32
 #}
-{# Measures profiles. Returns each period's text, and adds the values that may be named to `spec.labels`. #}
-{% macro _measure_profiles(spec, filter, counts) %}
+{# What `_read_profiles` takes, from a SELECT of `_profiles`. The labels are the values that may be named. #}
+{% macro _profiles_as_text(spec, profiles) %}
     {% set sql, fields = spec.sql, [] %}
     {% set id = "cast(column_id as {})".format(sql.string) %}
     {% for name in pillars._profile_fields() + ["tally"] %}
@@ -24,7 +24,7 @@
         | join(", ")
     ) %}
     {% set query %}
-        select period, {{ sql.join_ordered.format("entries", "column_id") }} as profile, {{ sql.join_ordered.format("labels", "column_id") }} as labels
+        select period, 0 as row_count, {{ sql.join_ordered.format("entries", "column_id") }} as profile, {{ sql.join_ordered.format("labels", "column_id") }} as labels
         from (
             select period, column_id,
                 {{ id }} || ' = ' || max({{ fields[:-1] | join(" || ' ' || ") }})
@@ -32,22 +32,13 @@
                 nullif({{ sql.join_ordered.format("case when label is not null and is_first then " ~ label ~ " end", "digest") }}, '') as labels
             from (
                 select *, period = min(period) over (partition by column_id, digest) as is_first
-                from ({{ pillars._profiles(spec, filter, counts) }}) as profiles
+                from ({{ profiles }}) as profiles
             ) as marked
             group by 1, 2
         ) as by_column
         group by 1
     {% endset %}
-    {% set texts = {} %}
-    {% for row in pillars._query(sql.before_check ~ query) %}
-        {% do texts.update({row[0] | int | string: row[1]}) %}
-        {% for label in fromjson("[" ~ (row[2] or "") ~ "]") %}
-            {% do spec.labels.update(
-                {label.labelled_column ~ " " ~ label.labelled_digest: label}
-            ) %}
-        {% endfor %}
-    {% endfor %}
-    {{ return(texts) }}
+    {{ return(query) }}
 {% endmacro %}
 
 {# The SELECT of `_profiles`, from a list of {period, lane, text}. A column's fields have a row of their own. #}

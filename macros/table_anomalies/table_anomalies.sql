@@ -28,6 +28,11 @@
         },
     ) %}
     {% set watched = pillars._watched_columns(spec) %}
+    {% if spec.columns or spec.exclude_columns %}
+        {% do pillars._sees(spec, ["too_few_rows", "too_many_rows"]) %}
+        {% do pillars._sees(spec, ["*"], watched | map(attribute="column_name") | list) %}
+    {% else %} {% do pillars._sees(spec, ["*"]) %}
+    {% endif %}
     {% set own = [
         spec.timestamp_column,
         spec.period,
@@ -135,10 +140,10 @@
         }
     ) %}
     {% set counts = pillars._period_counts(spec) %}
-    {% set profiles = pillars._profiles(spec, spec.scan_filter, none if recalls else counts) %}
+    {% set profiles = pillars._profiles(spec, none if recalls else counts) %}
     {% if not recalls %} {{ return(pillars._judge_table(spec, counts, profiles)) }} {% endif %}
 
-    {% set found = pillars._update_profiles(spec, past) %}
+    {% set found = pillars._update_profiles(spec, past, profiles) %}
     {% set maturing = watched | selectattr("values_age") | map(attribute="column_name") | list %}
     {% if maturing %}
         {% set note = "; rows change as they age in {}, where it is learning until it has seen seven periods of that age".format(

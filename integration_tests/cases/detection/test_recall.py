@@ -125,10 +125,10 @@ def test_findings_are_those_of_a_run_with_no_history(runs, name, step):
 
 
 @pytest.mark.parametrize("name", CHECKS)
-def test_a_daily_run_reads_the_chart_and_two_witnesses(runs, name):
+def test_a_daily_run_reads_the_chart_and_one_older_day(runs, name):
     assert runs[0].days[name] == 88 - 1  # today has no rows yet
-    assert runs[STEADY].days[name] == 32
-    assert runs[MENDED].days[name] == 33  # and the day that was backfilled
+    assert runs[STEADY].days[name] == 31
+    assert runs[MENDED].days[name] == 32  # and the day that was backfilled
 
 
 @pytest.mark.parametrize("name", ["metric", "shift"])

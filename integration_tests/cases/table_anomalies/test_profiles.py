@@ -85,6 +85,14 @@ def tables(step, today):
         return {"steady": (COLUMNS, [row for row in steady(today) if row[1] // 100 != 54])}
     cut = 0.98 if step == LAST_DAILY else 1
     made["trimmed"] = (COLUMNS, [(*row[:3], row[3] * cut) for row in steady(today)])
+    respelled = {"a": "x"} if step == LAST_DAILY else {}
+    made["respelled"] = (
+        COLUMNS,
+        [
+            (at, n, respelled.get(channel, channel) if n // 100 == 41 else channel, amount)
+            for at, n, channel, amount in steady(today)
+        ],
+    )
     made["refunded"] = (COLUMNS | {"elapsed": "bigint", "recency": "bigint"}, refunded(today))
     made["restamped"] = ({"at": "timestamp", "id": "bigint", "size": "bigint"}, restamped(today))
     return made
@@ -93,7 +101,7 @@ def tables(step, today):
 def days_read(project, table):
     """How many of a table's days pass the filters of the queries that read its columns."""
     log = (project.folder / "logs/dbt.log").read_text().rpartition("Running with dbt")[2]
-    filters = re.findall(rf'\."{table}"\s+where\s+(\("at" >= [^\n]*)', log)
+    filters = re.findall(rf'\."{table}"\s+where\s+("at" >= [^\n]* and \("at" >= [^\n]*)', log)
     query = f'select count(distinct cast("at" as date)) as days from {table}'
     [row] = project.database.query(f"{query} where {' or '.join(filters)}")
     return row["days"]
@@ -153,6 +161,11 @@ def test_a_small_cut_fails_in_a_past_that_never_moved(runs):
     assert [said(run["trimmed"]) for run in runs[:LAST_DAILY]] == [[]] * LAST_DAILY
     [detail] = said(runs[LAST_DAILY]["trimmed"])
     assert "a total amount that is 2% lower" in detail
+
+
+def test_an_old_day_whose_text_is_overwritten_at_the_same_length_fails(runs):
+    assert [said(run["respelled"]) for run in runs[:LAST_DAILY]] == [[]] * LAST_DAILY
+    assert "channel = x in 35% of rows on 2024-04-11" in said(runs[LAST_DAILY]["respelled"])[0]
 
 
 @pytest.mark.parametrize("name", ["refunded", "restamped"])

@@ -95,6 +95,11 @@ FAULTS = {
         "distribution:order_id",
         "has one value of order_id in 50% of rows on 2024-04-03; usually 0%",
     ),
+    "03-19": (
+        put("order_id", 0, 4),
+        "distribution:order_id",
+        "has one value of order_id in 25% of rows on 2024-03-19; usually 0%",
+    ),
     "04-05": (
         put("contact", "someone@example.com"),
         "distribution:contact",
