@@ -43,7 +43,7 @@
     ratio would take for normal. And an incremental model misses rows that reach the other table long
     after their period, though it may never have held that far back. Leaves the next run's baseline.
 #}
-{% macro _changed_match(spec, other, measured) %}
+{% macro _changed_match(spec, other) %}
     {% set is_incremental = (
         pillars._tested_node().get("config", {}).get("materialized") == "incremental"
     ) %}
@@ -71,7 +71,7 @@
     {% set past = pillars._recorded_past(spec) %}
     {% if past.get("is_replay") %} {{ return(none) }} {% endif %}
     {% set record, change = (
-        pillars._rebuilt_periods(spec, other, measured, past)
+        pillars._rebuilt_periods(spec, other, past)
         if is_learned
         else pillars._missed_rows(spec, other, past)
     ) %}
@@ -87,13 +87,24 @@
 {% endmacro %}
 
 {# The record of settled periods' totals, and the change if most have moved here and not there. #}
-{% macro _rebuilt_periods(spec, other, measured, past) %}
+{% macro _rebuilt_periods(spec, other, past) %}
     {% set metrics = spec.metrics | rejectattr("kind", "eq", "count") | list %}
+    {# The scan reaches back to the record, so that neither a pause nor time ends a change. #}
+    {% set elapsed = (spec.clock - past.get("clock", spec.clock)) // spec.period.seconds %}
+    {% set ours, theirs = dict(spec), dict(other) %}
+    {% for side in [ours, theirs] %}
+        {% do pillars._plan_periods(
+            side, [side.span - side.window_periods + elapsed, 10000] | min
+        ) %}
+        {% do side.update({"scan_filter": side.scan_filter ~ side.get("and_kept", "")}) %}
+    {% endfor %}
+    {# A period has settled after a week. Short ones are not read that far back. #}
+    {% set settling = [7 * 86400, spec.learned_periods * spec.period.seconds] | min %}
     {% set query %}
         select period_index, sum(rows_here) as rows_here, sum(rows_there) as rows_there
             {% for n in range(1, metrics | length) %}, sum(total_{{ n }}_here) as here_{{ n }}, sum(total_{{ n }}_there) as there_{{ n }}{% endfor %}
-        from ({{ measured }}) as measured
-        where period_index in (select period_index from ({{ pillars._periods(spec) }}) as due where period_start < {{ spec.clock - 7 * 86400 }})
+        from ({{ pillars._measured_sides(ours, theirs)[0] }}) as measured
+        where period_index in (select period_index from ({{ pillars._periods(ours) }}) as due where period_start < {{ spec.clock - settling }})
         group by 1
     {% endset %}
     {% set record = {"rows": {}, "totals": {}} %}

@@ -6,7 +6,7 @@
     {% do pillars._sees(spec, ["sum", "avg"], spec.sum + (spec.to_sum or [])) %}
     {% do pillars._sees(spec, ["nulls"], spec["count"]) %}
     {% set measured, measures = pillars._measured_sides(spec, other) %}
-    {% set change = pillars._changed_match(spec, other, measured) %}
+    {% set change = pillars._changed_match(spec, other) %}
     {% set metrics = [] %}
     {% for metric in spec.metrics %}
         {% set kind, name = metric.kind, metric.name %}

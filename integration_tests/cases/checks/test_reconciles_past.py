@@ -17,6 +17,7 @@ NEW_ROWS = (
 # The materialization, SQL after `where`, and arguments of each.
 MODELS = {
     "filtered": ("table", "luck < {{ var('kept') }}", {"sum": "amount"}),
+    "hourly": ("table", "true", {"period": "hour", "sum": "paid", "to_sum": "amount"}),
     "steady": ("table", "luck < 16", {"sum": "amount"}),
     "appended": ("incremental", "true " + NEW_ROWS, {"ratio": 1}),
     "younger": ("incremental", "ordered_at >= date '2024-02-01' " + NEW_ROWS, {"ratio": 1}),
@@ -35,7 +36,10 @@ def runs(new_project):
     project, described, done = new_project(), [], []
     for name, (kind, where, arguments) in MODELS.items():
         source = f"source('raw', '{'started' if name == 'younger' else 'orders'}')"
-        project.write(f"models/{name}.sql", f"select * from {{{{ {source} }}}} where {where}")
+        columns = "*, amount * {{ var('kept') }} / 20 as paid"
+        project.write(
+            f"models/{name}.sql", f"select {columns} from {{{{ {source} }}}} where {where}"
+        )
         arguments = arguments | {"to": source, "timestamp_column": "ordered_at"}
         test = {"pillars.reconciles": {"name": f"of_{name}", "arguments": arguments}}
         described.append({"name": name, "config": {"materialized": kind}, "data_tests": [test]})
@@ -64,6 +68,12 @@ def test_a_rebuild_with_another_filter_fails_until_it_is_accepted(runs):
         " than when last checked"
     )
     assert said(runs, "filtered") == [[], [sentence], [sentence], []]
+
+
+def test_so_does_one_that_is_compared_by_the_hour(runs):
+    first, [sentence], *later = said(runs, "hourly")
+    assert (first, later) == ([], [[sentence]] * 2)
+    assert "its settled periods now hold 25% less paid" in sentence
 
 
 def test_a_missed_backfill_of_old_rows_fails_until_the_model_has_them(runs):
