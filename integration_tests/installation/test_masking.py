@@ -15,7 +15,8 @@ from harness.recorded import Release
 def test_an_upgrade_masks_history_and_still_recognises_its_values(new_project, tmp_path, version):
     project, release = new_project(), Release(version, tmp_path)
     highest = {"column_name": "salary", "metrics": ["max", "min"], "timestamp_column": "at"}
-    planted.plant(project, planted.check("metric_anomalies", **highest))
+    whole = planted.check("table_anomalies", "whole_table")
+    planted.plant(project, planted.check("metric_anomalies", **highest), whole)
     package = project.folder / "dbt_packages" / "pillars"
     package.unlink()
     package.symlink_to(release.folder)
@@ -41,6 +42,10 @@ def test_an_upgrade_masks_history_and_still_recognises_its_values(new_project, t
             assert not re.search(b"zq hiv|zq new|zq@|987,650,00", path.read_bytes()), command
         project.dbt("run", "--select", "package:pillars")
         assert planted.leaks(planted.stored(project) | {"status": status.output}) == {}
+        records = project.view("pillars_stored_results", "where baseline like '%witnesses%'")
+        # Only the sums of `salary` have ten digits.
+        assert records or version == "0.2.0"
+        assert not re.search(r"\d{10} \d{10}", str([row["baseline"] for row in records]))
         findings = project.view("pillars_stored_findings", "where status = 'fail'")
         assert any("has category = ***** in 50% of rows" in row["detail"] for row in findings)
 

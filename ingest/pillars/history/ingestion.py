@@ -32,13 +32,13 @@ from pillars.dbt.wrapped_run import WrappedDbt
 from pillars.errors import PillarsError
 from pillars.history import History, open_history
 from pillars.history.environment import EnvironmentGuard, ForeignArtifactError, check_date
+from pillars.history.error_words import mask_errors
 from pillars.history.key import ensure_key
 from pillars.history.loading import Load, store
 from pillars.history.markers import already_stored
 from pillars.history.migration import drop_leftovers, mask_older_run, migrate_if_due
 from pillars.history.missed_runs import missed
 from pillars.history.node_changes import stored_nodes
-from pillars.history.raised_errors import mask_raised_errors
 from pillars.history.states.updating import State
 from pillars.history.variables import Remembered
 from pillars.history.writers.trino import unfit_catalog
@@ -229,11 +229,11 @@ class Ingestion:
             current = manifest.nodes if manifest else {}
             document["results"] += dropped_sources(node_ids, current, messages, failed_on_all)
         run = read_run(artifact, document, nodes, parents, self.options.variables, manifest)
-        mask_raised_errors(run, document)
-        if manifest and manifest.has_older_package and run.payloads:
-            mask_older_run(self._history, run, read_artifact(manifest.artifact))
         if way_out := unfit_catalog(run.results):
             self.progress.warn(way_out)
+        mask_errors(run, document)
+        if manifest and manifest.has_older_package and run.payloads:
+            mask_older_run(self._history, run, read_artifact(manifest.artifact))
         self._add_run(str(artifact.path), run)
         at = artifact.generated_at.isoformat()
         if artifact.kind != "sources" and at >= self._newest_run[0]:

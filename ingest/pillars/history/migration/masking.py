@@ -7,7 +7,7 @@ import json
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import md5
@@ -20,10 +20,10 @@ from pillars.dbt.artifacts.secrets import Scrubber
 from pillars.dbt.artifacts.values import mapping, strings
 from pillars.errors import PillarsError
 from pillars.history.batches import batches
+from pillars.history.error_words import without_rows
 from pillars.history.key import ensure_key, stored_key
 from pillars.history.layout import FINDINGS, RESULTS
 from pillars.history.migration.rewriting import Update, update
-from pillars.history.raised_errors import without_rows
 from pillars.history.store import History
 from pillars.privacy import Privacy, personal_values, privacy_of
 
@@ -39,6 +39,7 @@ _STORED = r"pillars_stored(_[a-z]+)+"
 _CHARACTERS_PER_STATEMENT = 200_000
 
 _CAUSE = re.compile(r"(?<=run failed: ).+")
+_HEADING = "Database Error in it\n"  # which a cause has lost
 _GROUP = re.compile(r"(?<= \[).+?(?=\] )")
 _SEGMENT = re.compile(
     r"\b(?:has|with|replace|holds?) (?P<column>(?:(?! with | holds? ).){1,100}?) = (?P<value>.+?)"
@@ -55,7 +56,8 @@ _MEASURED = re.compile(
 )
 _PLAIN_DIGESTS = re.compile(r"#[\da-f]{6}|(?=.*[a-f])[\da-f]{12}")
 _VALUE_DIGEST = re.compile(r"\b[\da-f]{6}\b")
-_PROFILE_ENTRY = re.compile(r"(?<=,)([1-9]\d*) ([\da-f]{6})(?= )")
+_UNREAD_PARTS = ("entries", "levels", "profiles")  # of a record; these listed values
+_SIZES = (6, 7, 9, 10)  # the places of a column's magnitude and sums in its entry of a profile
 
 
 def mask_stored(history: History) -> None:
@@ -231,28 +233,36 @@ class _Masks:
             masked["digest"] = "0"  # of a period's groups and measures
         return masked
 
-    def _record(self, value: Any, about: str, columns: Any = ()) -> Any:
-        """What `table_anomalies` leaves for its next run. 0.2 listed values, and 0.3 digests."""
+    def _record(self, value: Any, about: str, names: Sequence[str] = ()) -> Any:
+        """What `table_anomalies` leaves for its next run. `names` are its profiles' columns."""
+        if not isinstance(value, dict):
+            return value
+        names = [name for name, _ in value.get("columns") or ()] or names
+        record = {
+            k: self._record(v, about, names) for k, v in value.items() if k not in _UNREAD_PARTS
+        }
+        if isinstance(record.get("text"), str):
+            entries = (
+                self._entry(one.split(" "), about, names) for one in record["text"].split(",")
+            )
+            record["text"] = ",".join(map(" ".join, entries))
+        for key in [*mapping(record.get("labels"))]:  # a column's name, and a value's digest
+            if not self._may_name(key.rpartition(" ")[0], about):
+                del record["labels"][key]
+        return record
 
-        def is_private(text: object) -> bool:
-            value = re.fullmatch(r"segment_pct:(.+):\w{6}|(.+?) = .*", str(text), re.DOTALL)
-            return bool(value and not self._may_name(value[1] or value[2], about))
-
-        def entry(match: re.Match[str]) -> str:
-            names = [name for name, _ in columns][int(match[1]) - 1 :]
-            is_named = names and self._may_name(names[0], about)
-            return match[0] if is_named else f"{match[1]} {self._keyed(match[2])}"
-
-        if isinstance(value, dict):
-            return {
-                key: self._record(inner, about, value.get("columns") or columns)
-                for key, inner in value.items()
-                if key != "profiles" and not is_private(key)
-            }
-        if isinstance(value, list):
-            kept = (item for item in value if not is_private(mapping(item).get("subject")))
-            return [self._record(item, about, columns) for item in kept]
-        return _PROFILE_ENTRY.sub(entry, value) if isinstance(value, str) else value
+    def _entry(self, parts: list[str], about: str, names: Sequence[str]) -> list[str]:
+        """Of a profile: a column's number, and then `=` and its measures, or a value's digest."""
+        if not parts[0].isdigit() or parts[0] == "0":
+            return parts
+        name = dict(enumerate(names, start=1)).get(int(parts[0]), "")
+        if parts[1] != "=":
+            is_named = self._may_name(name, about)
+            return parts if is_named else [parts[0], self._keyed(parts[1]), *parts[2:]]
+        is_private = any(
+            {"column", "table"} & one.of(name) for one in self._privacies(about).values()
+        )
+        return ["" if is_private and place in _SIZES else part for place, part in enumerate(parts)]
 
     def _failing_period(self, line: str, about: str) -> str:
         period, symptom, group, sentence = [*line.split("\t", 3), "", "", ""][:4]
@@ -266,7 +276,11 @@ class _Masks:
         return f"{start}|{group}|{self._subject(subject, start, about)}"
 
     def _sentence(self, text: str, about: str) -> str:
-        text = _CAUSE.sub(lambda cause: without_rows(cause[0], about, self._manifest), text)
+        def cause(match: re.Match[str]) -> str:
+            error = without_rows(_HEADING + match[0], about, self._manifest)
+            return error.removeprefix(_HEADING)
+
+        text = _CAUSE.sub(cause, text)
         about = text if self._privacies(text) else about
 
         def segment(match: re.Match[str]) -> str:
