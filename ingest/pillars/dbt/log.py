@@ -1,9 +1,13 @@
-"""Reads from dbt.log what the artifacts leave out: why dbt crashed, and which sources broke."""
+"""Reads from dbt.log what the artifacts leave out: crashes, broken sources and earlier runs."""
 
 import json
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 from pillars.dbt.artifacts.values import mapping
@@ -17,6 +21,18 @@ _TARGET = re.compile(r"(?:threads \(target=|\nFinished '.* for target )'(.+?)'")
 _ENTRY = re.compile(r'(?m)^(?=\{"|={30} )|^\d\d:\d\d:\d\d(?:\.\d+ \[[^\]]*\] \[[^\]]*\]:)? ')
 _LEVEL = re.compile(r"^\[(?:ERROR|WARNING)\]: ")  # as dbt writes it from 1.12
 _CRASH = "Encountered an error:"
+# The line with which an invocation begins in the formats debug and json, with its id and its time.
+_OPENING = re.compile(r'(?m)^(?:\S*={30} .*|\{".*"msg": "Running with dbt=.*)$')
+_ID, _TIME = re.compile(r"[\da-f]{8}-[\da-f-]{27}"), re.compile(r"\d\d:\d\d:\d\d\.\d{6}")
+_RAN = re.compile(r'Writing runtime sql for node \\?"([^"\\]+)')
+
+
+@dataclass(frozen=True)
+class Invocation:
+    invocation_id: str
+    target: str | None
+    node_ids: list[str]  # those that it ran
+    began: datetime
 
 
 class Log:
@@ -35,6 +51,21 @@ class Log:
         span = self._span(invocation_id)
         match = _TARGET.search(self._text, span.start, span.stop)
         return match[1] if match else None
+
+    def invocations_before(self, invocation_id: str, began: datetime) -> Iterator[Invocation]:
+        """The latest first. A log has no dates, so each is taken to be within a day of the next."""
+        openings = list(_OPENING.finditer(self._text, 0, self._span(invocation_id).stop))
+        for earlier, later in reversed(list(pairwise(openings))):
+            own_id, since, until = (
+                _ID.search(earlier[0]),
+                *(_TIME.search(o[0]) for o in (earlier, later)),
+            )
+            if not (own_id and since and until):
+                return
+            start, end = (datetime.strptime(time[0], "%H:%M:%S.%f") for time in (since, until))
+            began -= (end - start) % timedelta(days=1)
+            node_ids = _RAN.findall(self._text, earlier.end(), later.start())
+            yield Invocation(own_id[0], self.target(own_id[0]), node_ids, began)
 
     def _span(self, invocation_id: str | None) -> slice:
         if invocation_id:

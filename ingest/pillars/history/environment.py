@@ -101,7 +101,10 @@ class EnvironmentGuard:
         is_own = manifest and manifest.is_of(artifact)
         if (is_own and manifest and manifest.target) or self._is_exempt(artifact):
             return
-        self.check_target(artifact.path, self._target_of(artifact, document))
+        target = self._target_of(artifact, document)
+        if artifact.kind == "sources" and not (target or is_own or _is_from_cloud(document)):
+            self._require_given_target(artifact)
+        self.check_target(artifact.path, target)
         # A later command for this environment may have replaced the manifest of another's run.
         places = {
             key: re.sub(r'["`\[\]]', "", relation).rpartition(".")[0]
@@ -130,6 +133,16 @@ class EnvironmentGuard:
                 f"'{self.target}': {_IF_MOVED} if the target was renamed."
             )
         self.target = name or self.target
+
+    def _require_given_target(self, artifact: Artifact) -> None:
+        """Unless the profile has only one, nothing else says whose a sources.json is."""
+        options = self._options
+        usual = not options.target and options.default_target(options.profile, among_several=True)
+        if usual and not already_stored(self._open_history(), [artifact.invocation_id]):
+            raise ForeignArtifactError(
+                f"{artifact.path} does not say which target it measured: keep its manifest or "
+                f"dbt.log beside it, or pass --target {usual} if it is that one's."
+            )
 
     def _check_project(self, what: object, packages: set[str], known: set[str]) -> None:
         """Results do not name their project, but the ids in them do."""
@@ -168,9 +181,8 @@ class EnvironmentGuard:
     def _target_of(self, artifact: Artifact, results: dict[str, Any]) -> str | None:
         """Results name it only if the command line did, and sources.json never does."""
         arguments, folder = arguments_of(results), self._options.profiles_folder
-        is_from_cloud = "DBT_CLOUD_RUN_ID" in mapping(mapping(results["metadata"]).get("env"))
         named = None
-        if not is_from_cloud:
+        if not _is_from_cloud(results):
             named = text(arguments.get("target")) or self._log_of(artifact).target(
                 artifact.invocation_id
             )
@@ -217,6 +229,10 @@ def check_date(artifact: Artifact) -> None:
             f"{artifact.path} is dated {minute(artifact.generated_at)}, over an hour "
             "ahead: check the clock of this machine, and of the one that ran dbt."
         )
+
+
+def _is_from_cloud(results: dict[str, Any]) -> bool:
+    return "DBT_CLOUD_RUN_ID" in mapping(mapping(results["metadata"]).get("env"))
 
 
 def _places_of(nodes: Mapping[str, Row]) -> dict[str, str]:

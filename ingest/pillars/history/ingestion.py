@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +22,17 @@ from pillars.dbt.artifacts.rebuilds import (
     reported_in,
     unreported_builds,
 )
-from pillars.dbt.artifacts.runs import Run, arguments_of, entries_of, read_run, reason_to_skip
+from pillars.dbt.artifacts.runs import (
+    Run,
+    arguments_of,
+    entries_of,
+    may_hide_a_trial,
+    read_run,
+    reason_to_skip,
+)
 from pillars.dbt.artifacts.source_freshness import dropped_sources
 from pillars.dbt.artifacts.trials import trial_flags
-from pillars.dbt.artifacts.values import Row, mapping
+from pillars.dbt.artifacts.values import Row, mapping, word
 from pillars.dbt.log import Log
 from pillars.dbt.options import DbtOptions
 from pillars.dbt.wrapped_run import WrappedDbt
@@ -48,6 +55,7 @@ from pillars.text.terminal import counted
 # A backfill stores many runs at a time, since a commit on Iceberg takes about a second.
 _BATCH_ROWS = 50_000
 _BATCH_LOADS = 500
+_SUCCESSES = ("success", "pass", "reused")
 
 
 @dataclass
@@ -161,11 +169,25 @@ class Ingestion:
         if not manifest:
             return
         if is_whole:
-            self._note_unreported(manifest.artifact, unreported_builds(manifest, reported))
+            logged = partial(self._logged_builds, manifest.artifact)
+            self._note_unreported(manifest.artifact, unreported_builds(manifest, reported, logged))
         if manifest.artifact.invocation_id in skipped and len(skipped) == len(bundle.runs):
             self.progress.skipped += 1
             return
         self._waiting.append((str(manifest.artifact.path), manifest))
+
+    def _logged_builds(self, manifest: Artifact) -> dict[str, datetime]:
+        """When each node was last run, by this target's commands since the last that is stored."""
+        log, own_id = self._log_of(manifest), manifest.invocation_id
+        read = {run.marker["invocation_id"] for _, run in self._waiting if isinstance(run, Run)}
+        began: dict[str, datetime] = {}
+        for earlier in log.invocations_before(own_id, manifest.generated_at):
+            if earlier.node_ids and earlier.target == log.target(own_id):
+                key = earlier.invocation_id
+                if key in read or already_stored(self._history, [key]):
+                    break
+                began = dict.fromkeys(earlier.node_ids, earlier.began) | began
+        return began
 
     def _note_unreported(self, manifest: Artifact, builds: list[Build]) -> None:
         """Those since the manifest are a killed run's. History may know of the earlier ones."""
@@ -219,6 +241,8 @@ class Ingestion:
             } | parents
         self._guard.check_run(artifact, document, manifest, nodes)
         self._check_tests(artifact, list(node_ids), nodes, bool(bundle.manifest and not manifest))
+        if not self.dbt and may_hide_a_trial(artifact, document, manifest):
+            self._keep_only_failures(artifact, document)
         if artifact.kind == "sources":
             messages = (
                 self.dbt.messages
@@ -239,6 +263,17 @@ class Ingestion:
         if artifact.kind != "sources" and at >= self._newest_run[0]:
             self._newest_run = at, mapping(arguments_of(document).get("vars"))
         return True
+
+    def _keep_only_failures(self, artifact: Artifact, document: dict[str, Any]) -> None:
+        if rebuilds := rebuilds_in(artifact, document, "missed"):
+            self._add_run(str(artifact.path), rebuilds)
+        results = document["results"]
+        document["results"] = [one for one in results if word(one.get("status")) not in _SUCCESSES]
+        if document["results"] != results:
+            self.progress.warn(
+                f"Only the failures in {artifact.path} count, since without its own manifest a "
+                "run of dbt v2 may have been under --empty or --sample."
+            )
 
     def _log_of(self, artifact: Artifact) -> Log:
         own = artifact.path.with_name("dbt.log")  # where Dagster keeps it

@@ -36,7 +36,10 @@ def test_a_rebuild_still_outdates_a_pass_after_a_prune(new_project):
 
 
 @pytest.mark.only("duckdb")
-def test_a_run_whose_results_were_overwritten_outdates_the_passes_of_its_tables(new_project):
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_a_run_whose_results_were_overwritten_outdates_the_passes_of_its_tables(
+    new_project, is_elsewhere
+):
     project = new_project(models={"pillars": {"+enabled": False}})
     output = project.database.profile()
     outputs = {"prod": output, "dev": output | {"schema": "dev"}}
@@ -54,6 +57,10 @@ def test_a_run_whose_results_were_overwritten_outdates_the_passes_of_its_tables(
     project.dbt("run", "--select", "rebuilt")
     project.dbt("test", "--select", "tested")
     copy = shutil.copytree(project.folder / "target", project.folder / "copy")
+    if is_elsewhere:  # where only the artifacts and the log were sent
+        shutil.rmtree(copy / "run")
+        shutil.rmtree(project.folder / "target" / "run")
+        shutil.move(project.folder / "logs" / "dbt.log", copy)
     assert "that built rebuilt were overwritten" in project.pillars("ingest", copy, *apart).stderr
     assert "overwritten" not in project.pillars("ingest", *apart).stderr
     status = Project(project.folder, history_file=apart[1]).status()
@@ -116,6 +123,23 @@ def test_a_trial_of_dbt_v2_is_no_real_run(small_shop):
 
 
 @pytest.mark.only("duckdb")
+def test_a_build_of_dbt_v2_that_lost_its_manifest_makes_nothing_green(small_shop):
+    small_shop.uses_dbt_v2 = True
+    tests = [{"not_null": {"arguments": {"column_name": "id"}}}]
+    small_shop.write("models/orders.yml", {"models": [{"name": "orders", "data_tests": tests}]})
+
+    def status_after(*commands):
+        for command in commands:
+            small_shop.dbt(*command.split())
+        small_shop.ingest_apart()
+        [row] = Project(small_shop.folder, history_file=small_shop.history).status("orders")
+        return row["data_contract_status"]
+
+    assert status_after("source freshness", "build") == "certified"
+    assert status_after("build --empty", "parse") == "unknown"
+
+
+@pytest.mark.only("duckdb")
 def test_a_copied_folder_is_not_taken_for_a_killed_run(small_shop):
     small_shop.dbt("build")
     small_shop.ingest_apart()
@@ -139,4 +163,9 @@ def test_another_targets_freshness_is_not_stored_once_its_manifest_is_gone(small
     for paths, code in (([alone], 2), ([], 0)):
         done = small_shop.pillars("ingest", *paths)
         assert (done.code, "from the dbt target 'dev'" in done.stderr) == (code, True), done.output
+    shutil.rmtree(small_shop.folder / "logs")
+    for paths, code in (([alone], 2), ([], 0)):
+        done = small_shop.pillars("ingest", *paths)
+        assert (done.code, "not say which target" in done.stderr) == (code, True), done.output
     assert small_shop.view(layout.LOADS, "where kind = 'sources'") == []
+    assert small_shop.pillars("ingest", alone, "--target", "prod").code == 0

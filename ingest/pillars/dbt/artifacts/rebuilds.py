@@ -5,7 +5,7 @@ result outdates its own earlier pass too.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -28,11 +28,13 @@ _LONGEST_PARSE = timedelta(minutes=10)
 FILE_CLOCK = timedelta(seconds=1)  # by which a file's time may be ahead of dbt's
 
 
-def rebuilds_in(artifact: Artifact, document: dict[str, Any]) -> Run | None:
-    """Of a run that is skipped as no real one: under --empty or --sample, or a clone."""
+def rebuilds_in(
+    artifact: Artifact, document: dict[str, Any], reason: str | None = None
+) -> Run | None:
+    """Of a run that does not count: under --empty or --sample, a clone, or for `reason`."""
     arguments = arguments_of(document)
     command = command_of(arguments)
-    reason = next((flag for flag in ("empty", "sample") if arguments.get(flag)), None)
+    reason = next((flag for flag in ("empty", "sample") if arguments.get(flag)), reason)
     if command == "clone":
         reason = "clone"
     elif command not in ("build", "run", "seed", "snapshot", "retry"):
@@ -65,11 +67,11 @@ def reported_in(artifact: Artifact, document: dict[str, Any]) -> dict[str, datet
 
 @dataclass(frozen=True)
 class Build:
-    """dbt writes a node's SQL to target/run just before it runs it."""
+    """dbt writes a node's SQL to target/run just before it runs it, and says so in its log."""
 
     node: Row
     table: Row  # the node itself, or the one that it tests
-    file: Path
+    file: Path | None  # None if the log tells of it, and of its target
     began: datetime
 
     @property
@@ -83,6 +85,8 @@ class Build:
     @property
     def is_of_its_table(self) -> bool:
         """Other targets write to the same file."""
+        if not self.file:
+            return True
         parts = (
             self.table.get(f"relation_{part}") for part in ("database", "schema", "identifier")
         )
@@ -91,19 +95,24 @@ class Build:
         return f" {name}" in re.sub(r'["`\[\]]', "", sql.decode(errors="replace").lower())
 
 
-def unreported_builds(manifest: Manifest, reported: Mapping[str, datetime]) -> list[Build]:
-    """Those in target/run that no result beside the manifest tells of."""
+def unreported_builds(
+    manifest: Manifest, reported: Mapping[str, datetime], logged: Callable[[], dict[str, datetime]]
+) -> list[Build]:
+    """Those that no result beside the manifest tells of.
+
+    target/run shows them where dbt ran. Elsewhere `logged` is asked when each node last ran.
+    """
     artifact, folder = manifest.artifact, manifest.file.with_name("run")
-    if not folder.is_dir() or _is_a_copy(manifest, reported):
-        return []
+    has_times = folder.is_dir() and not _is_a_copy(manifest, reported)
+    in_log = {} if has_times else logged()
     nodes = manifest.nodes
     tested = {key: node.get("parent_ids", "").partition("\n")[0] for key, node in nodes.items()}
     return [
-        Build(nodes[node_id], table, folder / name, began)
+        Build(nodes[node_id], table, folder / name if has_times else None, began)
         for node_id, name in manifest.run_files.items()
         if reported.get(node_id, datetime.min) < artifact.generated_at
         and (table := nodes.get(node_id if is_asset(node_id) else tested[node_id]))
-        and (began := _written(folder / name))
+        and (began := _written(folder / name) if has_times else in_log.get(node_id))
     ]
 
 

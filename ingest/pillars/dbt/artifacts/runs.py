@@ -64,6 +64,15 @@ def reason_to_skip(artifact: Artifact, document: dict[str, Any]) -> str | None:
     return None
 
 
+def may_hide_a_trial(
+    artifact: Artifact, document: dict[str, Any], manifest: Manifest | None
+) -> bool:
+    """Only its own manifest shows that a build of dbt v2 was under --empty or --sample."""
+    is_v2 = word(mapping(document.get("metadata")).get("dbt_version")).startswith("2.")
+    builds = command_of(arguments_of(document)) in ("build", "run", "snapshot")
+    return is_v2 and builds and not (manifest and manifest.is_of(artifact))
+
+
 def read_run(
     artifact: Artifact,
     document: dict[str, Any],

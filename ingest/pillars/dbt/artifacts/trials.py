@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from pillars.dbt.artifacts.graph import Edges, is_asset
+from pillars.dbt.artifacts.graph import Edges, is_asset, reachable
 from pillars.dbt.artifacts.values import Row, mapping
 
 # For each flag that would have changed a node's SQL: whether it has.
@@ -14,10 +14,15 @@ _OWN_SUBQUERY = re.compile(r"\(select \* from \{\{")
 
 def signs_in(nodes: Mapping[str, Row], parents: Edges) -> dict[str, Signs]:
     """By node id, from the nodes of a manifest. One input is enough, and True sorts last."""
-    return {
-        key: dict(sorted(_signs(node, [nodes.get(at, {}) for at in parents[key] if is_asset(at)])))
-        for key, node in nodes.items()
-    }
+
+    def is_inlined(node_id: str) -> bool:
+        return mapping(nodes.get(node_id, {}).get("config")).get("materialized") == "ephemeral"
+
+    def inputs_of(node_id: str) -> list[Row]:
+        found = reachable(parents, [node_id], is_inlined)
+        return [nodes.get(at, {}) for at in found if is_asset(at)]
+
+    return {key: dict(sorted(_signs(node, inputs_of(key)))) for key, node in nodes.items()}
 
 
 def trial_flags(signs: Mapping[str, Signs], node_ids: Iterable[str]) -> dict[str, bool]:

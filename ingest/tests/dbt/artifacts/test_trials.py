@@ -32,3 +32,14 @@ def test_only_dbts_own_subqueries_tell_of_a_trial(ran, flags):
     nodes = models | {FEED: {"relation_name": "raw.feed", "config": {"event_time": "at"}}}
     parents = {key: [FEED] if key in models else [] for key in nodes}
     assert list(trial_flags(signs_in(nodes, parents), models)) == flags
+
+
+def test_a_trial_shows_through_an_ephemeral_model():
+    inner, outer = "model.shop.inner", "model.shop.outer"
+    nodes = {
+        outer: node(f"with a as ({EMPTY}) from a"),
+        inner: node(EMPTY, materialized="ephemeral"),
+    }
+    nodes[FEED] = {"relation_name": "raw.feed"}
+    signs = signs_in(nodes, {outer: [inner], inner: [FEED], FEED: []})
+    assert trial_flags(signs, [outer]) == {"empty": True}
