@@ -68,7 +68,11 @@
     {% for name, change, status, words in findings %}
         {% do rows.append(
             [
-                "null" if name is none else pillars._text(name),
+                (
+                    "cast(null as " ~ spec.sql.string ~ ")"
+                    if name is none
+                    else pillars._text(name)
+                ),
                 pillars._text(change),
                 pillars._text(status),
                 pillars._text(spec.table ~ " " ~ words),
