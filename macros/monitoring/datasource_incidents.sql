@@ -2,15 +2,14 @@
    it has had no query for a week. #}
 {% macro _datasource_incidents(sql, queries) %}
     {% set p95 = sql.percentile.format("duration_ms", 0.95) %}
-    {% set place = (this.database or "") ~ "." ~ this.schema %}
-    {% set environment = pillars._text(
-        ":odd:" ~ (place | upper if sql.folds_to_upper else place)
-    ) %}
+    {% set place = pillars._text(":" ~ (this.database or "") ~ "." ~ this.schema) %}
+    {% set name = "datasource || cast(min(query_date) as {}) || lower({})".format(sql.string, place) %}
     {% set silent_at = sql.plus.format("max(last_query_at)", 7, "day") %}
     with
         query_days as (
             select
                 datasource,
+                query_date,
                 min(started_at) as began_at,
                 max(started_at) as last_query_at,
                 min(case when is_long or is_timeout then started_at end) as slowed_at,
@@ -34,8 +33,7 @@
     select
         'datasource.' || datasource as asset_id,
         datasource as asset_name,
-        {{ sql.md5.format("'pipeline:datasource.' || datasource || " ~ environment) }}
-        as incident_id,
+        {{ sql.md5.format(name) }} as incident_id,
         min(slowed_at) as opened_at,
         coalesce(
             recovered_at, case when {{ silent_at }} < {{ sql.clock }} then {{ silent_at }} end

@@ -8,7 +8,7 @@ from pillars.alerts.messages import Message, announcement, closing
 from pillars.alerts.routes import Route
 from pillars.alerts.situation import Situation
 from pillars.alerts.subjects import Subject
-from pillars.status.assets import Row, items
+from pillars.status.assets import Row
 
 
 @dataclass
@@ -55,7 +55,7 @@ def plan_route(route: Route, situation: Situation, told: Told) -> Plan:
         elif not known:
             plan.additions.append((sent.incident_id, subject))
 
-    open_faults = {key for incident in situation.incidents for key in items(incident["fault_ids"])}
+    open_faults = {key for incident in situation.incidents for key in Subject.of(incident).faults}
     for sent in told.open:
         is_held = (
             sent.incident_id in going_on
@@ -81,7 +81,7 @@ def _message_about(incident: Row, standing: list[Message]) -> Message | None:
         causes = {None, incident["shared_cause"]}
         return next((m for m in named if m.by_incident[incident_id].shared_cause in causes), None)
     # A file that came late may have given the same faults another beginning, and so another id.
-    faults = set(items(incident["fault_ids"]))
+    faults = set(Subject.of(incident).faults)
     for sent in standing:
         if faults and any(faults.issubset(subject.faults) for subject in sent.subjects):
             return sent

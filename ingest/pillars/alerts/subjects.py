@@ -26,4 +26,6 @@ class Subject:
         names = ("incident_id", "asset_id", "pillar", "shared_cause")
         incident_id, asset_id, pillar, shared_cause = (fields[name] for name in names)
         faults, revision = tuple(fields["faults"]), fields.get("revision") or 0
+        if asset_id.startswith("datasource."):  # its id moves on once it is a week old
+            faults = (asset_id,)
         return cls(incident_id, asset_id, pillar, shared_cause, faults, revision)

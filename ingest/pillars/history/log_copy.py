@@ -13,7 +13,18 @@ from pillars.history.layout import LOG_COPY
 from pillars.history.store import History, Row
 from pillars.history.writers import open_writer
 
-MOST_ROWS = 5000  # that are read of each pipeline at a time, the newest
+# Each row is an event for state, so a long log is read only in part.
+_MOST_OF_A_PIPELINE, _MOST_ROWS = 5000, 50_000
+
+
+def newest_entries(entries: str) -> str:
+    """The newest rows of a SELECT from the run log, as many of each pipeline as of the others."""
+    return f"""
+        select * from (
+            select *, row_number() over (partition by asset_id order by run_at desc) as age
+            from ({entries}) as entries
+        ) as numbered
+        where age <= {_MOST_OF_A_PIPELINE} order by age, asset_id limit {_MOST_ROWS}"""
 
 
 def copy_run_log(history: History, path: list[str]) -> str | None:
@@ -48,16 +59,11 @@ def _read(history: History, path: list[str]) -> list[Row]:
     with open_writer(load_profile(options), options, "dbt build") as warehouse:
         name = {"pillars_run_log": table_name(path, warehouse.adapter_type)}
         compiler = Compiler(history.home, warehouse.adapter_type, name, warehouse.describe, {})
-        entries = compiler.unmasked_run_log()
         names, rows = warehouse.run(f"""
             select pipeline_name, target_table, batch_date, started_at as start_time,
                 finished_at as end_time, status, message as error_message, rows_loaded,
                 bytes_loaded, run_url
-            from (
-                select *, row_number() over (partition by asset_id order by run_at desc) as age
-                from ({entries}) as entries
-            ) as numbered
-            where age <= {MOST_ROWS}""")
+            from ({newest_entries(compiler.unmasked_run_log())}) as newest""")
     return [dict(zip(map(str.lower, names), row, strict=True)) for row in rows]
 
 

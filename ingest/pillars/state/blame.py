@@ -63,7 +63,7 @@ class Blame:
         if fault.cause:
             return self._cause_of_skip(fault, fault.cause)
         if fault.kind is FaultKind.RUN:
-            return self._unbuilt_parent(fault)
+            return self._unbuilt_parent(fault) or self._crash_behind(fault)
         if fault.check and (main := fault.check.parent_ids[0]) != fault.asset_id:
             return _first(one for one in self._of(main) if one.check is fault.check)
         if fault.kind not in (FaultKind.ROWS, FaultKind.AGE):
@@ -77,7 +77,7 @@ class Blame:
         held = [rows for rows in held if rows.is_mended or rows.fault.kind is not FaultKind.AGE]
         if fault.kind is FaultKind.AGE:
             absent = (rows.fault for rows in held if _runs_on(rows.fault, fault))
-            return self._stop_above(fault) or _first(absent)
+            return self._stop_above(fault) or _first(absent) or self._crash_behind(fault)
         alike = (rows.fault for rows in held if _is_the_same(rows.fault, fault))
         others = (rows.fault for rows in held if self._could_cause(rows, fault, held))
         return _first(alike) or _first(others) or self._stop_above(fault)
@@ -139,6 +139,14 @@ class Blame:
             if fault.status is not Status.FAILED
             or (other.status, other.opening) == (fault.status, fault.opening)
         )
+
+    def _crash_behind(self, fault: Fault) -> Fault | None:
+        """The crash for which a table has missed a deadline."""
+        if fault.noticed_at or fault.status is Status.DEGRADED:
+            return None
+        table, crashes = self._evidence.builds(fault.asset_id), self._evidence.memory.crashes
+        earlier = (one for one in crashes.values() if one.started_at <= fault.since)
+        return _first(one.fault for one in earlier if one.holds_up(table))
 
     def _stop_above(self, fault: Fault) -> Fault | None:
         """What keeps new rows from the table. Lateness stops at a table that is fresh."""

@@ -46,6 +46,7 @@ class BuildRecord:
     last: Build | None = None  # that has ended
     running: Build | None = None
     successes: Successes = field(default_factory=Successes)
+    earlier_successes: Successes | None = None  # under its old name, until it has one of its own
     durations: list[float] = field(default_factory=list)
     oddities: list[Oddity] = field(default_factory=list)  # of the last success
     retries: int = 0
@@ -61,6 +62,7 @@ class BuildRecord:
     built_batches: list[datetime] = field(default_factory=list)  # by the last build
     restated_at: datetime = ALWAYS  # when its past last changed by a repair, or as was accepted
     mended_at: datetime = ALWAYS  # when it last mended a fault of which it was the cause
+    selections: list[str] = field(default_factory=list)  # of the last jobs that built it
     code: Code = field(default_factory=dict)
     intentions: list[str] = field(default_factory=list)  # its last values of `intended`
     changes: list[Change] = field(default_factory=list)  # the last that have reached it
@@ -85,6 +87,7 @@ class BuildRecord:
         if run.outcome is Status.SUCCESS:
             was_odd = bool(self.oddities) and self.streak is not None
             self.oddities = [*self._slowness(run, asset), *oddities]
+            self.successes, self.earlier_successes = self.earlier_successes or self.successes, None
             self.successes.add(at)
             if not (self.oddities and was_odd):
                 self.streak = onset if self.oddities else None
@@ -193,8 +196,8 @@ class BuildRecord:
         took, limit = run.duration_seconds, asset.max_duration_seconds
         if took is None:
             return
-        # Full refreshes are neither judged nor learned from.
-        earlier = [] if run.is_full_refresh else self.durations
+        is_bulk = run.is_full_refresh or run.catches_up_on > 1  # neither judged nor learned from
+        earlier = [] if is_bulk else self.durations
         is_long = took > min(earlier, default=took) + 30 or (limit and took > limit)
         band = longest_usual(earlier) if is_long else None
         if limit and took > limit:
@@ -203,5 +206,5 @@ class BuildRecord:
         elif band and took > band.high:
             sentence = wording.slow_run(took, "expected about", band.expected)
             yield Oddity("duration", band.expected, sentence)
-        if not run.is_full_refresh:
+        if not is_bulk:
             self.durations = [*self.durations, round(took, 3)][-_DURATIONS:]

@@ -26,6 +26,7 @@ from pillars.state.model import (
 from pillars.state.periods import BadPeriod
 from pillars.state.settings import Settings
 from pillars.state.verdicts import CheckRecord
+from pillars.text.words import minute
 
 FAILING = (Status.FAIL, Status.WARN)
 
@@ -218,11 +219,11 @@ class CheckState:
             return f"{label} has run since it passed, and that result was overwritten."
         if self.input_rebuilt_at > verdict.began_at:
             table = "another table that it reads" if self.has_seen_present_rows else "the table"
-            at = wording.minute(self.input_rebuilt_at)
+            at = minute(self.input_rebuilt_at)
             return f"{label} passed before dbt rebuilt {table}, at {at}."
         if self._too_old_at and self._too_old_at <= time:
             return (
-                f"{label} has not passed since {wording.minute(verdict.speaks_of)}, "
+                f"{label} has not passed since {minute(verdict.speaks_of)}, "
                 "which is longer than pillars_max_check_age."
             )
         return None
@@ -238,9 +239,9 @@ class CheckState:
         if status is Status.OUTDATED:
             return f"It missed its deadline, and {label} has not run since dbt rebuilt it."
         if status is Status.WARN:
-            at = wording.minute(verdict.warn_at)
+            at = minute(verdict.warn_at)
             return f"It passed warn_after at {at}, and the table has not been rebuilt."
-        at = wording.minute(verdict.expected_by)
+        at = minute(verdict.expected_by)
         if status is Status.EXPIRED:
             return f"The last measurement held until {at}, and there is no newer one."
         return f"Newer rows were due by {at}, and the table has not been rebuilt."

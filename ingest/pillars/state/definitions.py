@@ -3,9 +3,11 @@
 The functions that return a bool say whether they have changed any.
 """
 
+from copy import deepcopy
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from pillars.state.builds import BuildRecord
 from pillars.state.events import DbtRun, Definitions
 from pillars.state.evidence import Evidence
 from pillars.state.lineage import SOURCE_FRESHNESS
@@ -23,6 +25,7 @@ def take(memory: Memory, event: Definitions) -> bool:
     is_as_before = (len(assets), len(checks)) == (len(memory.assets), len(memory.checks))
     if is_as_before and not (event.assets or event.checks or event.removed_ids):
         return False
+    _hand_on_schedules(memory, event)
     # What no job has been seen to enable is not part of the project.
     known = {*assets, *(check.check_id for check in checks.values())}
     assets |= {a.node_id: a for a in event.assets if not a.is_disabled or a.node_id in known}
@@ -94,6 +97,21 @@ def renames_in(event: Definitions, evidence: Evidence) -> dict[str, str]:
             if check.rule and (new_id, check.rule) in successors:
                 new_ids[check.check_id] = successors[new_id, check.rule]
     return new_ids
+
+
+def _hand_on_schedules(memory: Memory, event: Definitions) -> None:
+    """A model that takes another's place, with its inputs and tags, is built by the same job."""
+    gone = [memory.assets[key] for key in event.removed_ids if key in memory.assets]
+    new = [one for one in event.assets if one.node_id not in memory.builds] if gone else []
+    changed = {one.node_id for one in (*gone, *new) if one.resource_type != "source"}
+
+    def place(asset: Asset) -> object:
+        return asset.materialized, asset.tags, frozenset(asset.parent_ids) - changed
+
+    records = {place(one): memory.builds.get(one.node_id) for one in gone}
+    for asset in new:
+        if record := records.get(place(asset)):
+            memory.builds[asset.node_id] = BuildRecord(earlier_successes=deepcopy(record.successes))
 
 
 def _without_the_removed(

@@ -12,7 +12,6 @@ from heapq import heapify, heappop, heappush
 from pillars.state.bad_rows import Holdings, spoils_rows
 from pillars.state.blame import Blame
 from pillars.state.builds import Oddity
-from pillars.state.crashes import end_crashes, note_crash
 from pillars.state.definitions import renames_in
 from pillars.state.events import Build, DbtRun, Decision, Definitions, Event, LoggedRun, Naming
 from pillars.state.evidence import Evidence
@@ -62,10 +61,8 @@ class Engine:
                 recording.define(event)
             case DbtRun():
                 recording.run(event)
-                if event.kind == "crash" and not is_late:
-                    note_crash(self.evidence, event)
-                elif event.kind == "run_results" and not is_late:
-                    self.incidents.ended += end_crashes(self.evidence, event)
+                if not is_late:
+                    recording.crashes(event)
             case LoggedRun():
                 recording.log(event)
             case Decision():

@@ -40,6 +40,7 @@ class Build(Result):
     error_class: str | None = None
     is_retry: bool = False
     is_full_refresh: bool = False
+    catches_up_on: int = 1  # how many usual runs it has to do the work of
     cause: Cause | None = None
     failed_batches: list[datetime] = field(default_factory=list)
     built_batches: list[datetime] = field(default_factory=list)

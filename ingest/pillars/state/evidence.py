@@ -9,6 +9,7 @@ from pillars.state.checks import CheckState
 from pillars.state.lineage import SOURCE_FRESHNESS, Lineage
 from pillars.state.memory import Memory
 from pillars.state.model import (
+    DBT,
     TOO_FEW_ROWS,
     Acceptance,
     Asset,
@@ -75,6 +76,8 @@ class Evidence:
         asset = self.lineage.assets.get(asset_id)
         if not asset:
             return []
+        if asset.resource_type == DBT:
+            return [one.fault for one in self.memory.crashes.values()]
         # It may run in another job, so no deadline holds, and only what has failed stands.
         clock = Clock(datetime.min) if asset.is_disabled else self.clock
         faults = self._run_faults(asset, clock)

@@ -15,12 +15,13 @@ from mashumaro.codecs.basic import BasicDecoder, BasicEncoder
 from mashumaro.dialect import Dialect
 
 from pillars.state.builds import BuildRecord
+from pillars.state.crashes import Crash
 from pillars.state.model import ALWAYS, Acceptance, Acknowledgement, Asset, BadRows, Check, Incident
 from pillars.state.run_log import Pipeline
 from pillars.state.verdicts import CheckRecord
 
 # Raise it with any change to the rules, so that each history works its state out again.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 
 @dataclass
@@ -39,17 +40,7 @@ class Memory:
     ended_ids: dict[str, list[str]] = field(default_factory=dict)  # the last few of each root
     # By a fault's subject: when it was last fixed, and in which incident.
     recoveries: dict[str, tuple[datetime, str]] = field(default_factory=dict)
-    crashes: dict[str, "Crash"] = field(default_factory=dict)  # by what dbt was told to select
-
-
-@dataclass
-class Crash:
-    """dbt ended without results, so no asset shows a fault until it is overdue."""
-
-    incident: Incident
-    last_at: datetime
-    selection: str | None
-    run_url: str | None = None
+    crashes: dict[str, Crash] = field(default_factory=dict)  # by what dbt was told to select
 
 
 class _WithoutNulls(Dialect):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 ALWAYS, NEVER = datetime.min, datetime.max
 PIPELINE = "pipeline."  # how the id of a pipeline in the run log begins
+DBT = "dbt"  # the name and the type of the asset to which a crash belongs
 TOO_FEW_ROWS, TOO_MANY_ROWS = ROW_COUNTS = "too_few_rows", "too_many_rows"
 CHANGED_PAST, LATE_ROWS = "changed_past", "late_rows"
 SHAPE = ("added", "dropped", "retyped")  # the symptoms that are about a table's columns

@@ -4,6 +4,7 @@ from pillars.state.engine import Engine
 from pillars.state.lineage import SOURCE_FRESHNESS
 from pillars.state.model import (
     CHANGED_PAST,
+    DBT,
     LATE_ROWS,
     ROW_COUNTS,
     SHAPE,
@@ -66,6 +67,8 @@ def next_step(engine: Engine, fault: Fault) -> str:
     )
     if root.asset_id != fault.asset_id and (is_root_broken or is_root_ephemeral):
         return f"Start upstream, with the {incident.title}."
+    if asset.resource_type == DBT:
+        return "Fix what stopped dbt, and run the same command again."
     if fault.kind is FaultKind.INHERITED:
         if fault.needs_refresh:
             return f"Its input is mended, and it keeps its old rows: run {rebuild} --full-refresh"
@@ -96,10 +99,9 @@ def next_step(engine: Engine, fault: Fault) -> str:
     if fault.status is Status.FAILED:
         remedy = _BY_ERROR.get(fault.error_class or "", "Fix the error in the last run")
         return f"{remedy}, then run {rebuild}"
-    if fault.status is Status.OVERDUE and evidence.memory.crashes and not fault.is_from_log:
-        return "dbt has ended without results: fix what stopped it, and start a run."
     if fault.status is Status.OVERDUE:
-        return "Check that the scheduler still runs it, and start a run."
+        retired = " If it is retired, accept this." * (asset.resource_type == "pipeline")
+        return f"Check that the scheduler still runs it, and start a run.{retired}"
     if any(oddity.kind == "volume" for oddity in evidence.builds(fault.asset_id).oddities):
         return (
             "Compare its rows with earlier runs in pillars_pipeline_runs, and check what it read."

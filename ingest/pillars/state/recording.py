@@ -9,6 +9,7 @@ from pillars.state.acceptances import covers_finding, outlasts_a_pass, outlasts_
 from pillars.state.builds import BuildRecord, Oddity
 from pillars.state.changes import note_own_change, take_in_changes
 from pillars.state.checks import fault_prefix
+from pillars.state.crashes import Crash
 from pillars.state.events import (
     Build,
     DbtRun,
@@ -21,6 +22,7 @@ from pillars.state.events import (
 from pillars.state.evidence import Evidence
 from pillars.state.model import (
     ALWAYS,
+    DBT,
     Acceptance,
     Asset,
     Check,
@@ -34,6 +36,7 @@ from pillars.state.run_log import Pipeline
 from pillars.state.verdicts import CheckRecord
 
 _UNREAD = ("empty", "clone", "lost")  # the rebuilds that take no rows from a table's inputs
+_MOST_JOBS = 8  # that are remembered of each table
 
 
 @dataclass
@@ -75,6 +78,20 @@ class Recording:
         if definitions.drop_removed_checks(self.evidence.memory, event):
             self._reread_lineage()
 
+    def crashes(self, event: DbtRun) -> None:
+        """Note the run if it crashed, or else end the crashes whose work it has done."""
+        memory, builds = self.evidence.memory, self.evidence.builds
+        if event.kind == "crash":
+            job = event.selection or ""
+            crash = memory.crashes[job] = Crash.of(event, memory.crashes.get(job))
+            memory.assets[crash.fault.asset_id] = Asset(crash.fault.asset_id, DBT, DBT)
+            self._reread_lineage()
+        elif event.kind == "run_results" and memory.crashes:
+            models = [builds(k) for k, one in memory.assets.items() if one.resource_type == "model"]
+            for job, crash in list(memory.crashes.items()):
+                if crash.is_ended_by(event, models):
+                    self.touched.add(memory.crashes.pop(job).fault.asset_id)
+
     def log(self, event: LoggedRun) -> None:
         memory = self.evidence.memory
         if not event.run:
@@ -87,8 +104,19 @@ class Recording:
         run = pipeline.take(event, event.run)
         if len(pipeline.tables) > tables or event.asset_id not in self.evidence.lineage.assets:
             self._reread_lineage()
-        if run:
-            self._take_run(run, pipeline.judge_volume(event, run))
+        if not run:
+            return
+        oddity = pipeline.judge_success(event, run) if run.outcome is Status.SUCCESS else None
+        successes = self.evidence.record_of(run.asset_id).successes
+        had_schedule = successes.are_enough
+        self._take_run(run, filter(None, [oddity]))
+        # Not before it has a schedule of its own: a load by hand replaces nothing.
+        for key, other in memory.pipelines.items() if successes.are_enough > had_schedule else ():
+            if pipeline.has_replaced(other):
+                silence = Acceptance("replaced", event.at, status=Status.OVERDUE)
+                memory.acceptances.setdefault(key, []).append(silence)
+                self.endings[key] = Ending(event.at, Resolution.REMOVED)
+                self._touch(key)
 
     def decide(self, event: Decision) -> None:
         acceptances = self.evidence.memory.acceptances
@@ -156,6 +184,8 @@ class Recording:
             self._note_new_rows(build.asset_id, run.started_at, build.run_at)
             record.built_at = max(record.built_at, run.started_at)
             record.built_batches = build.built_batches
+            if run.selection and run.selection not in record.selections:
+                record.selections = [*record.selections, run.selection][-_MOST_JOBS:]
         if is_built and (build.is_full_refresh or asset.materialized != "incremental"):
             record.refreshed_at = record.built_at
         self._take_run(build, ())

@@ -1,7 +1,6 @@
 """Turns a pipeline's rows in the run log into runs like dbt's."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
@@ -24,9 +23,13 @@ class Pipeline:
     runs: int = 0
     repeats: int = 0  # the runs that had the batch of the one before
     volumes: dict[int, Series] = field(default_factory=dict)
+    pauses: dict[int, Series] = field(default_factory=dict)  # in minutes, before a success
+    first_at: datetime = ALWAYS
+    loaded_at: datetime | None = None  # the start of the last success that lacked no rows
 
     def take(self, row: LoggedRun, run: Build) -> Build | None:
         """The run, or None for one that leaves a failure standing."""
+        self.first_at = run.run_at if self.logged_until == ALWAYS else self.first_at
         self.logged_until = max(self.logged_until, run.run_at)
         table, batch = row.target_table, row.batch_date
         if table and table not in self.tables:
@@ -47,27 +50,30 @@ class Pipeline:
         seconds = (end - start).total_seconds() if start and end else None
         return replace(run, is_retry=is_retry, duration_seconds=seconds)
 
-    def judge_volume(self, row: LoggedRun, run: Build) -> Iterator[Oddity]:
-        rows = row.rows_loaded
-        if run.outcome is not Status.SUCCESS or rows is None:
-            return
+    def judge_success(self, row: LoggedRun, run: Build) -> Oddity | None:
+        """After runs that were missed or short, it may catch up on what they did not load."""
         # A pipeline that runs several times a day is compared with the same hour of other days.
-        is_hourly = self.repeats > 0.4 * self.runs
-        slot = (run.started_at or run.run_at).hour if is_hourly else -1
-        series = self.volumes.setdefault(slot, Series())
+        began_at, is_hourly = run.started_at or run.run_at, self.repeats > 0.4 * self.runs
+        slot = began_at.hour if is_hourly else -1
         weekday = (row.batch_date or run.run_at).isoweekday()
-        band, is_outage = series.band(weekday), series.is_outage(rows, weekday)
-        is_early_zero = rows == 0 and weekday not in series.weekdays
-        if band and not is_early_zero:
-            by_chance = 3 * math.sqrt(abs(band.expected) + 1)
-            is_off = not band.low <= rows <= band.high and abs(rows - band.expected) > by_chance
-            if is_off or is_outage:
-                sentence = (
-                    f"The run loaded {counted(rows, 'row')}; expected about {band.expected:,.0f}."
-                )
-                yield Oddity("volume", band.expected, sentence)
-        if not is_outage:
-            series.learn(rows, weekday)
+        if self.loaded_at and began_at > self.loaded_at:
+            pauses = self.pauses.setdefault(slot, Series())
+            minutes = (began_at - self.loaded_at).total_seconds() / 60
+            if usual := pauses.band(weekday):
+                run.catches_up_on = max(round(minutes / max(usual.expected, 1)), 1)
+            pauses.learn(minutes, weekday)
+        rows, oddity = row.rows_loaded, None
+        if rows is not None:
+            series = self.volumes.setdefault(slot, Series())
+            oddity = _judge_rows(series, rows, weekday, run.catches_up_on)
+        if not (oddity and (rows or 0) < (oddity.expected or 0)):
+            self.loaded_at = began_at
+        return oddity
+
+    def has_replaced(self, other: "Pipeline") -> bool:
+        """Whether it began after the other's last run, and loads all of its tables."""
+        has_taken_over = bool(other.tables) and {*other.tables} <= {*self.tables}
+        return has_taken_over and other.logged_until < self.first_at
 
     def _settles(self, batch: date, table: str | None, outcome: Status) -> bool:
         """A success does not mend a failure of a later batch, nor of another table in its own."""
@@ -82,3 +88,19 @@ class Pipeline:
             self.failed_tables.remove(table)
         is_incomplete = batch == self.failed_batch and bool(self.failed_tables)
         return not is_incomplete and self.succeeded_batch >= self.failed_batch
+
+
+def _judge_rows(series: Series, rows: int, weekday: int, most_runs: int) -> Oddity | None:
+    """The series then learns them. They may be those of up to `most_runs` usual runs."""
+    band, is_outage = series.band(weekday), series.is_outage(rows, weekday)
+    is_early_zero = rows == 0 and weekday not in series.weekdays
+    if band and band.high < rows <= band.high * most_runs:
+        return None
+    if not is_outage:
+        series.learn(rows, weekday)
+    if not band or is_early_zero:
+        return None
+    by_chance = 3 * math.sqrt(abs(band.expected) + 1)
+    is_off = not band.low <= rows <= band.high and abs(rows - band.expected) > by_chance
+    sentence = f"The run loaded {counted(rows, 'row')}; expected about {band.expected:,.0f}."
+    return Oddity("volume", band.expected, sentence) if is_off or is_outage else None

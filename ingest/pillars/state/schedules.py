@@ -28,6 +28,11 @@ class Successes:
     def last(self) -> datetime | None:
         return self.slots[-1] if self.slots else None
 
+    @property
+    def are_enough(self) -> bool:
+        """To learn a schedule from."""
+        return len(self.slots) > 2
+
     def add(self, at: datetime) -> None:
         if (last := self.last) and last.date() == at.date():
             self.days.pop()
@@ -42,9 +47,9 @@ class Successes:
         calendar = _Calendar(asset, settings, last)
         if asset.run_every_seconds is not None:
             return calendar.spend(timedelta(seconds=asset.run_every_seconds))
-        pauses = [later - earlier for earlier, later in pairwise(self.slots)]
-        if len(pauses) < 2:
+        if not self.are_enough:
             return None
+        pauses = [later - earlier for earlier, later in pairwise(self.slots)]
         dates = [at.toordinal() for at in self.days]
         apart = [later - earlier for earlier, later in pairwise(dates)]
         recent = self.days[-_DAYS:]

@@ -20,7 +20,7 @@ class Band(NamedTuple):
 
 @dataclass
 class Series:
-    """A pipeline's rows."""
+    """A pipeline's rows, or its pauses."""
 
     levels: list[float] = field(default_factory=list)  # their logarithms
     weekdays: list[int] = field(default_factory=list)

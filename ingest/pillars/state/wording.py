@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from pillars.dbt.artifacts.error_sentences import cause_in, place_in
-from pillars.state.model import Change, Fault, FaultKind, Finding, Status
+from pillars.state.model import DBT, Change, Fault, FaultKind, Finding, Status
 from pillars.text.terminal import counted
+from pillars.text.words import minute
 
 _RUN_HEADLINES = {
     Status.FAILED: "failed",
@@ -21,10 +22,6 @@ _TEST_HEADLINES = {
     "accepted_values": ("unexpected value", "in"),
     "relationships": ("row", "with no match for"),
 }
-
-
-def minute(time: datetime | None) -> str:
-    return f"{time:%Y-%m-%d %H:%M} UTC"
 
 
 def periods(times: Iterable[datetime | str]) -> str | None:
@@ -53,6 +50,8 @@ def headline(fault: Fault, name: str, found: str) -> str:
     check = fault.check
     if fault.kind is FaultKind.INHERITED:
         return found.rstrip(".")
+    if fault.asset_id.startswith(f"{DBT}."):
+        return "dbt ended without results"
     if not check:
         return f"{name} {_RUN_HEADLINES[fault.status]}"
     if fault.kind is FaultKind.UNCHECKED:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from pillars.dbt.artifacts.error_classes import classify
 from pillars.history import History, layout
 from pillars.status.assets import PILLAR_STATES, Row, items
 from pillars.status.commands import for_this_target
@@ -16,9 +15,6 @@ _FOR_ALERTS = ("headline", "revision", "rerun_selection", "needs_full_refresh", 
 def read_incidents(history: History) -> list[Row]:
     """The rows of pillars_open_incidents: errors first, then by pillar, then the oldest."""
     rows = history.rows(f"select * from {history.relation(OPEN_INCIDENTS)}")
-    for row in rows:
-        if row["resource_type"] == "dbt":  # a crash is stored without the class of its error
-            row["error_class"] = classify(row["detail"])
     return sorted(for_this_target(rows, history.options), key=_order)
 
 

@@ -290,3 +290,12 @@ def test_long_lists_are_cut_in_text_and_whole_in_json(route):
     assert message.lines()[-1].endswith("m0099 and 1,900 more")
     assert len("".join(message.lines())) < 2500
     assert len(message.document["affected_assets"]) == 2000
+
+
+def test_a_datasource_that_stays_slow_for_weeks_is_told_once(route):
+    slow = incident(
+        broken("lake", "pipeline", "degraded", resource_type="datasource"), fault_ids=""
+    )
+    assert len(route.hears(slow)) == 1
+    assert route.hears(slow | {"incident_id": "a week on"}, ended=None) == []
+    assert route.hears() == ["Resolved: lake is running normally again."]

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from harness.artifacts import result
+from harness.artifacts import Artifacts, freshness, result
 from harness.mornings import Mornings, counts, day
 from pillars.dbt.artifacts.runs import crashed_run
 from pillars.history.ingestion import Ingestion
@@ -26,22 +26,61 @@ def shop(tmp_path, monkeypatch):
 @pytest.mark.parametrize("selection", ["--select tag:nightly", None])
 def test_a_crash_stays_open_until_its_own_job_finishes(shop, selection):
     shop.morning(1)
-    crash = crashed_run("build", "killed", {}, day(2), day(2, 1))
-    crash.marker["selection"] = selection
-    Ingestion(shop.pillars.options, Progress()).ingest([], crash)
-    shop.morning(2, only=[shop.other], select=["other"])
+    crash(shop, 2, selection=selection)
+    shop.morning(2, only=[shop.other], hour=9, select=["other"])
     assert shop.endings() == [None]
     shop.morning(3, only=[shop.orders], select=["tag:nightly"])
     assert shop.endings() == ["fixed"]
 
 
-def test_what_is_overdue_after_a_crash_points_to_the_crash(shop):
-    shop.nodes[shop.orders]["config"]["meta"]["pillars"]["run_every"] = "1 day"
-    shop.morning(1)
-    assert "scheduler" in shop.status()[shop.orders]["next_step"]
-    crash = crashed_run("build", "killed", {}, day(2), day(2, 1))
-    Ingestion(shop.pillars.options, Progress()).ingest([], crash)
-    assert "dbt has ended without results" in shop.status()[shop.orders]["next_step"]
+def crash(shop, number, command="build", selection=None):
+    run = crashed_run(command, "killed", {}, day(number, 6), day(number, 7))
+    run.marker["selection"] = selection
+    Ingestion(shop.pillars.options, Progress()).ingest([], run)
+
+
+def told(shop, at):
+    shop.pillars = shop.at(at)
+    shop.pillars.ingest(shop.parse(day(1)))  # which sets the views' clock
+    return [(one["event"], one["asset_name"]) for one in shop.alerts()]
+
+
+def test_a_crash_and_the_deadlines_that_are_missed_for_it_are_one_incident(shop):
+    for model in (shop.orders, shop.other):
+        shop.nodes[model]["config"]["meta"]["pillars"]["run_every"] = "30 hours"
+    age = shop.test("pillars.freshness", shop.orders)
+    shop.pillars = shop.at(day(2, 8))
+    shop.morning(1, {age: freshness(day(1, 5), 28)})
+    crash(shop, 2)
+    assert told(shop, day(2, 8)) == [("opened", "dbt")]
+    forecast = shop.query("from pillars_stored_incidents order by state_id, valid_from nulls first")
+    assert (forecast[-1]["asset_name"], forecast[-1]["affected_assets"]) == ("dbt", "orders, other")
+    assert told(shop, day(2, 10)) == told(shop, day(3)) == []
+    (incident,) = shop.open_incidents()
+    assert incident["affected_assets"] == "orders, other"
+    assert shop.status()[shop.other]["root_cause_asset_name"] == "dbt"
+    shop.morning(2, {age: freshness(day(1, 5), 28, "fail")}, hour=23, command="test", only=())
+    crash(shop, 3)
+    assert told(shop, day(3, 8)) == []
+    shop.morning(4, {age: freshness(day(4, 5), 28)})
+    assert (told(shop, day(4, 8)), shop.endings()) == ([("resolved", "dbt")], ["fixed"])
+
+
+@pytest.mark.parametrize(
+    ("command", "selection", "roots"),
+    [
+        ("build", "", ["dbt"]),
+        ("run", "--select tag:nightly", ["dbt", "other"]),
+        ("test", "", ["dbt", "orders", "other"]),
+    ],
+)
+def test_a_crash_explains_only_the_tables_of_its_job(shop, command, selection, roots):
+    for model in (shop.orders, shop.other):
+        shop.nodes[model]["config"]["meta"]["pillars"]["run_every"] = "30 hours"
+    shop.morning(1, only=[shop.orders], select=["tag:nightly"])
+    shop.morning(1, only=[shop.other], select=["tag:hourly"], hour=7)
+    crash(shop, 2, command, selection)
+    assert sorted(row["root_cause_asset_name"] for row in shop.open_incidents()) == roots
 
 
 def test_a_checkout_that_lacks_a_failing_test_does_not_end_its_failure(shop):
@@ -109,3 +148,15 @@ def test_printed_commands_work_as_pasted_from_anywhere(shop, tmp_path_factory, m
     assert shop.open_incidents()[0]["acknowledged_at"]
     shop.paste(told["commands"]["accept"])
     assert shop.endings() == ["accepted"]
+
+
+def test_a_model_that_is_renamed_into_a_new_table_keeps_its_schedule(shop):
+    feed = shop.source("raw.feed")
+    old = Artifacts.model(shop, "sales", feed)
+    for number in (1, 2, 3):
+        shop.morning(number)
+    del shop.nodes[old]
+    renamed, unrelated = Artifacts.model(shop, "revenue", feed), Artifacts.model(shop, "new")
+    shop.morning(4)
+    healths = [shop.status()[key]["pipeline_health"] for key in (renamed, unrelated)]
+    assert healths == ["overdue", "healthy"]

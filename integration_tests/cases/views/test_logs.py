@@ -70,6 +70,19 @@ RUNS = [
     *usual("retries"),
     run("retries", TODAY, status="failed"),
     run("retries", TODAY + timedelta(hours=1)),
+    *usual("catches_up")[:-2],
+    run("catches_up", TODAY, minutes=30, rows=15_000),
+    *usual("makes_up")[:-1],
+    run("makes_up", TODAY - timedelta(days=1), status="failed"),
+    run("makes_up", TODAY, rows=10_000),
+    *usual("doubles"),
+    run("doubles", TODAY, rows=10_000),
+    *usual("overshoots")[:-1],
+    run("overshoots", TODAY, rows=50_000),
+    *usual("replaced", target="raw.stock")[:5],
+    *usual("replaces", target="raw.stock")[8:],
+    *usual("dies", target="prices")[:5],
+    run("by_hand", TODAY, target="prices"),
     run("backfills", TODAY, status="ERROR"),
     ("backfills", date(2024, 3, 1), *run("", TODAY + timedelta(hours=1))[2:]),
     run("fails_one_table", TODAY, status="failed", target="ledger"),
@@ -86,6 +99,8 @@ RUNS = [
     ),
 ]
 QUERIES = [
+    ("2024-03-10 09:00:00+00:00", 300, "mart", "ada", "timed out"),
+    ("2024-03-11 09:00:00+00:00", 300, "mart", "ada", "ok"),
     *(("2024-03-12 23:30:00+00:00", 100 * n, "lake", "ada", "ok") for n in range(1, 101)),
     ("2024-03-13 08:00:00+00:00", 200, "lake", "ada", "ok"),
     ("2024-03-13 09:00:00+00:00", 100, "mart", None, "ok"),
@@ -110,6 +125,7 @@ def project(new_project):
     shop.exposure("takings", shop.source("raw.payments", meta={"owner": "finance"}))
     shop.source("raw.clicks", meta={"pillars": {"max_duration": "1 hour"}})
     shop.source("raw.tills", meta={"pillars": {"run_every": "26 hours", "days": "mon-fri"}})
+    shop.source("raw.stock")
     shop.parse(NOW)
     shop.ingest(project)
     return project
@@ -146,6 +162,12 @@ def incidents(project):
         ("slows", "degraded"),
         ("shrinks", "degraded"),
         ("retries", "healthy"),
+        ("catches_up", "healthy"),
+        ("makes_up", "healthy"),
+        ("doubles", "degraded"),
+        ("overshoots", "degraded"),
+        ("dies", "overdue"),
+        ("raw.stock", "healthy"),
         ("backfills", "failed"),
         ("fails_one_table", "failed"),
         ("mends_one_table", "healthy"),
@@ -177,7 +199,7 @@ def test_only_odd_runs_are_marked(runs):
         "slows",
     }
     odd = {row["pipeline_name"] for row in runs if row["is_volume_anomaly"]}
-    assert odd == {"orders_pipeline", "shrinks"}
+    assert odd == {"orders_pipeline", "shrinks", "doubles", "overshoots"}
 
 
 def test_a_success_that_mends_nothing_is_still_listed(runs):
@@ -243,9 +265,37 @@ def test_a_slow_day_or_a_timeout_opens_an_incident_on_the_datasource(incidents):
         for row in incidents
         if row["resource_type"] == "datasource"
     ] == [
+        ("mart", datetime(2024, 3, 10, 9), datetime(2024, 3, 11, 9)),
         ("lake", datetime(2024, 3, 12, 23, 30), datetime(2024, 3, 13, 8)),
         ("mart", datetime(2024, 3, 13, 10), None),
     ]
+    assert len({row["incident_id"] for row in incidents}) == len(incidents)
+
+
+def test_a_pipeline_that_another_has_replaced_is_no_longer_overdue(status, incidents):
+    assert status["replaced"]["pipeline_health"] == "unknown"
+    assert [row["resolution"] for row in incidents if row["asset_name"] == "replaced"] == [
+        "removed"
+    ]
+
+
+@pytest.mark.only("duckdb")
+def test_rows_that_are_written_late_count_as_if_they_had_come_in_order(project, tmp_path):
+    project = project.copy_to(tmp_path)
+    late = [
+        run("steady", datetime(2024, 3, 11, 20), status="failed"),
+        run("quiet_nights", TODAY + timedelta(minutes=20), status="failed", target="other"),
+        run("fails_one_table", TODAY + timedelta(minutes=20), target="ledger"),
+    ]
+    project.database.create_table("run_log", RUN_LOG, RUNS + late)
+    assert project.pillars("accept", "dies", "--reason", "retired").code == 0
+    health = {
+        row["asset_name"]: row["pipeline_health"] for row in project.view("pillars_asset_status")
+    }
+    names = ("steady", "quiet_nights", "fails_one_table", "dies")
+    assert [health[name] for name in names] == ["healthy", "failed", "healthy", "unknown"]
+    (mended,) = project.view("pillars_incidents", "where asset_name = 'steady'")
+    assert (mended["opened_at"].day, mended["resolved_at"].day) == (11, 12)
 
 
 @pytest.mark.only("duckdb")
@@ -255,7 +305,7 @@ def test_a_failing_test_on_a_log_does_not_skip_the_views(project, tmp_path):
     assert built["source_not_null_ops_run_log_error_message"].status == "fail"
     assert built["pillars_asset_status"].status == "success"
     rows = project.view("pillars_query_performance", "where level = 'day' order by query_date")
-    assert [row["long_running_count"] for row in rows] == [98, 1]
+    assert [row["long_running_count"] for row in rows] == [1, 1, 98, 1]
 
 
 @pytest.mark.only("duckdb")

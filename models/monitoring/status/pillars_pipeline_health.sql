@@ -68,6 +68,7 @@ select
                         pipeline_health <> 'overdue',
                         pipeline_health <> 'degraded',
                         last_run_at is null,
+                        coalesce(is_run_accepted, false),
                         pipeline_health <> 'unknown',
                         last_run_at desc
                 ) as place

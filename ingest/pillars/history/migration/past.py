@@ -8,7 +8,7 @@ from pillars.state.engine import Engine
 from pillars.state.events import Event
 from pillars.state.incidents import Incidents, incident_id
 from pillars.state.memory import Memory
-from pillars.state.model import Fault, FaultKind, Resolution, Root, Status
+from pillars.state.model import DBT, Fault, FaultKind, Resolution, Root, Status
 from pillars.state.settings import Settings
 
 AnnouncedAs = Callable[[Root, datetime], str | None]
@@ -22,7 +22,8 @@ class _KeepingIds(Engine):
         super().__init__(memory, settings)
 
     def name(self, root: Root, opening: str, since: datetime) -> str:
-        usual = incident_id(root.pillar, root.asset_id, opening, self.evidence.settings.environment)
+        asset = DBT if root.resource_type == DBT else root.asset_id
+        usual = incident_id(root.pillar, asset, opening, self.evidence.settings.environment)
         return self._announced_as(root, since) or usual
 
     def name_after(self, root: Root, fault: Fault) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from pillars.dbt.artifacts.error_classes import classify
 from pillars.dbt.artifacts.graph import ASSET_TYPES
 from pillars.dbt.artifacts.symptoms import grade_of, sees_of
 from pillars.history.layout import DECISIONS, MEMORY
@@ -15,18 +16,24 @@ from pillars.history.markers import counted_markers
 from pillars.history.migration.masking import masked_memory
 from pillars.history.states.checkpoints import counted_states
 from pillars.history.store import History, Row
+from pillars.state.crashes import Crash
+from pillars.state.events import DbtRun
 from pillars.state.evidence import Evidence
 from pillars.state.memory import Memory, from_plain
 from pillars.state.model import (
+    DBT,
     ROW_COUNTS,
     TOO_FEW_ROWS,
     Acceptance,
+    Asset,
     BadRows,
     Fault,
     FaultKind,
     Finding,
     Grade,
+    Incident,
     Pillar,
+    Root,
     Status,
 )
 from pillars.state.settings import Settings
@@ -65,6 +72,8 @@ def read_memory(history: History, marker: Row | None, settings: Settings) -> Mem
     old = masked_memory(history, old)
     memory = from_plain(_converted(old))
     _grade_findings(memory)
+    if old["crash"]:
+        _add_crash(memory, old["crash"])
     evidence = Evidence(memory, settings)
     for spill in old["spills"]:
         accepted = old["records"]["acceptances"]
@@ -75,7 +84,7 @@ def read_memory(history: History, marker: Row | None, settings: Settings) -> Mem
 
 def _converted(old: Row) -> Row:
     """Fields that kept their names pass through, and those that are gone are ignored."""
-    records, book, crash = old["records"], old["book"], old["crash"]
+    records, book = old["records"], old["book"]
     nodes = records["nodes"]
     names = {node["check_id"]: node["test_name"] for node in nodes.values()}
     return {
@@ -98,7 +107,6 @@ def _converted(old: Row) -> Row:
             for key, listed in book["acknowledgements"].items()
         },
         "ended_ids": book["ended_ids"],
-        "crashes": {"": _crash(crash)} if crash else {},
     }
 
 
@@ -151,11 +159,15 @@ def _incident(old: Row) -> Row:
     return old | {"members": members, "sizes": {}, "is_named": True}
 
 
-def _crash(old: Row) -> Row:
-    root = {"asset_id": f"dbt.{old['project_name']}", "name": "dbt", "resource_type": "dbt"}
-    roots = dict.fromkeys(["origin", "root"], root | {"pillar": "pipeline"})
-    incident = old | roots | {"state": "failed"}
-    return old | {"incident": incident, "last_at": old["opened_at"], "selection": None}
+def _add_crash(memory: Memory, old: Row) -> None:
+    key, at = old["incident_id"], datetime.fromisoformat(old["opened_at"])
+    run = DbtRun(at, at, invocation_id=key, project_name=old["project_name"])
+    crash = memory.crashes[""] = Crash.of(run, None)
+    fault = crash.fault = replace(crash.fault, detail=old["detail"], run_url=old.get("run_url"))
+    fault.error_class = classify(fault.detail)
+    root, members = Root(fault.asset_id, DBT, DBT, fault.pillar), dict.fromkeys([fault.fault_id])
+    memory.assets[root.asset_id] = Asset(root.asset_id, DBT, DBT)
+    memory.incidents[key] = Incident(key, root, root, at, members, True, detail=fault.detail)
 
 
 def _grade_findings(memory: Memory) -> None:

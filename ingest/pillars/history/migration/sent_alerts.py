@@ -10,7 +10,7 @@ from pillars.history.layout import ALERTS
 from pillars.history.store import History, Row
 from pillars.state.engine import Engine
 from pillars.state.model import Fault, Root
-from pillars.state.rows.incidents import crash_row, open_row
+from pillars.state.rows.incidents import open_row
 from pillars.text.clock import now
 
 # 0.1 made one incident of an asset's faults that began within so long.
@@ -76,7 +76,6 @@ class SentAlerts:
         """Entries for the record of alerts, which add the incidents to the messages."""
         incidents = engine.incidents.open if self._open else {}
         rows = {key: open_row(engine, incident) for key, incident in incidents.items()}
-        rows |= {one.incident.incident_id: crash_row(one) for one in engine.memory.crashes.values()}
         faults = {key: engine.incidents.faults_in(incident) for key, incident in incidents.items()}
         entries = []
         for message in self._open.values():

@@ -242,10 +242,10 @@ class State:
     def _unseen_log_rows(self, to_store: bool = True) -> list[Row]:
         if not (self._history.variables.get(RUN_LOG) or self._facts["logged_count"]):
             return []
-        times = [row["events_until"] for row in self._markers[:1]]
-        times += [self._balance["finished_at"]] if self._balance else []
-        until, seen_until = max(self.clock, now()), max(times, default=ALWAYS)
-        return unseen_rows(self._history, until, seen_until, to_store)
+        summed_until = self._balance["finished_at"] if self._balance else ALWAYS
+        seen_until = max([summed_until, *(row["events_until"] for row in self._markers[:1])])
+        until = max(self.clock, now())
+        return unseen_rows(self._history, until, seen_until, summed_until, to_store)
 
     def _inputs(self) -> str:
         relevant = {name: value for name, value in self._history.variables.items() if name != AS_OF}

@@ -8,7 +8,7 @@ from pillars.dbt.artifacts.values import Row
 from pillars.state import wording
 from pillars.state.checks import FAILING
 from pillars.state.engine import Engine
-from pillars.state.model import NEVER, Asset, Fault, FaultKind, Grade, Pillar, Status
+from pillars.state.model import DBT, NEVER, Asset, Fault, FaultKind, Grade, Pillar, Status
 from pillars.state.next_steps import next_step
 from pillars.state.rows import pillars
 from pillars.state.rows.bad_periods import bad_rows_in
@@ -26,7 +26,8 @@ _INTERRUPTED = (
 
 def is_listed(engine: Engine, asset_id: str) -> bool:
     """What one job's vars disable may run in another, so it is listed while it has a fault."""
-    return not engine.evidence.lineage.assets[asset_id].is_disabled or asset_id in engine.faults
+    asset = engine.evidence.lineage.assets[asset_id]
+    return asset.resource_type != DBT and (not asset.is_disabled or asset_id in engine.faults)
 
 
 class AssetRows:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from pillars.dbt.artifacts.values import Row
 from pillars.state.engine import Engine
@@ -10,7 +11,7 @@ from pillars.state.model import ALWAYS, MOMENT, NEVER, Incident
 from pillars.state.rows.assets import AssetRows, is_listed
 from pillars.state.rows.bad_periods import bad_period_rows
 from pillars.state.rows.checks import check_row
-from pillars.state.rows.incidents import crash_row, ended_row, open_row
+from pillars.state.rows.incidents import ended_row, open_row
 from pillars.state.rows.timeline import Timeline
 
 
@@ -39,11 +40,16 @@ def state_rows(engine: Engine, now: datetime) -> StateRows:
     return StateRows(assets, checks, incidents, bad_periods, log_due_at)
 
 
+class _Extent(NamedTuple):
+    is_severe: bool
+    has_spread: bool
+
+
 class _Forecast:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.assets, self.checks, self.incidents = Timeline(), Timeline(), Timeline()
-        self._is_severe: dict[str, bool] = {}  # each incident, as its last row has it
+        self._shown: dict[str, _Extent] = {}  # each incident, as its last row has it
 
     def add_all(self, time: datetime) -> None:
         engine = self._engine
@@ -51,8 +57,6 @@ class _Forecast:
         self._add_assets(engine.evidence.lineage.order, time, with_checks=True)
         for incident in engine.incidents.open.values():
             self._add_incident(incident, time)
-        for crash in engine.memory.crashes.values():
-            self.incidents.add(crash.incident.incident_id, time, crash_row(crash))
 
     def run(self, until: datetime) -> datetime | None:
         """Returns the last deadline that it has passed."""
@@ -64,13 +68,15 @@ class _Forecast:
             severe = {engine.incidents.of(one).incident_id for one in faults if one.is_severe}
             for incident in incidents:
                 key = incident.incident_id
-                is_worse = self._is_severe.get(key) != (
-                    key in severe or self._is_severe.get(key, False)
-                )
+                shown = self._shown.get(key)
                 if engine.incidents.open.get(key) is not incident:
-                    was_shown = key in self._is_severe
-                    self.incidents.add(key, time, ended_row(incident) if was_shown else None)
-                elif is_worse or incident.root.asset_id in asset_ids:
+                    self.incidents.add(key, time, ended_row(incident) if shown else None)
+                elif (
+                    not shown
+                    or incident.root.asset_id in asset_ids
+                    or (key in severe and not shown.is_severe)
+                    or (len(incident.members) > 1 and not shown.has_spread)
+                ):
                     self._add_incident(incident, time)
         return time
 
@@ -88,5 +94,6 @@ class _Forecast:
 
     def _add_incident(self, incident: Incident, time: datetime) -> None:
         row = open_row(self._engine, incident)
-        self._is_severe[incident.incident_id] = row["severity"] == "error"
+        extent = _Extent(row["severity"] == "error", len(incident.members) > 1)
+        self._shown[incident.incident_id] = extent
         self.incidents.add(incident.incident_id, time, row)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pillars.dbt.artifacts.values import Row, items
 from pillars.state import wording
 from pillars.state.engine import Engine
-from pillars.state.memory import Crash
-from pillars.state.model import Fault, FaultKind, Incident, Root, Status
+from pillars.state.model import DBT, Fault, FaultKind, Incident, Root, Status
 from pillars.state.next_steps import next_step
 from pillars.state.rows.timeline import as_stored
+from pillars.text.words import minute
 
 _MOST_DETAILS = 4
+_NOT_BUILT = ("pipeline", DBT)
 
 
 def ended_row(incident: Incident) -> Row:
@@ -25,18 +26,6 @@ def ended_row(incident: Incident) -> Row:
         "merged_into": incident.merged_into,
     }
     return as_stored(_about(incident, incident.origin) | ending)
-
-
-def crash_row(crash: Crash) -> Row:
-    return _about(crash.incident, crash.incident.root) | {
-        "severity": "error",
-        "state": crash.incident.state,
-        "noticed_at": crash.incident.opened_at,
-        "detail": crash.incident.detail,
-        "headline": "dbt ended without results",
-        "next_step": "Fix what stopped dbt, and run the same command again.",
-        "run_url": crash.run_url,
-    }
 
 
 def open_row(engine: Engine, incident: Incident) -> Row:
@@ -58,7 +47,7 @@ def open_row(engine: Engine, incident: Incident) -> Row:
         "check_label": incident.check_label,
         "headline": f"{root.name} keeps failing {incident.check_label}",
         "detail": f"{incident.check_label} passes now, but it has failed more than once. This "
-        f"ends at {wording.minute(closes_at)} unless it fails again.",
+        f"ends at {minute(closes_at)} unless it fails again.",
         "next_step": "Find out why the test comes and goes, or give it more room.",
         "muted_until": asset and asset.muted_until,
     }
@@ -99,10 +88,13 @@ def _what_is_wrong(engine: Engine, incident: Incident) -> Row:
     affected = members | lineage.below({fault.asset_id for fault in faults if fault.is_severe})
     for fault_id in {*incident.members, *filter(None, incident.members.values())}:
         affected.update(engine.holdings.holders.get(fault_id, ()))
+    for crash in engine.memory.crashes.values() if faults[1:] else ():
+        if crash.fault.fault_id in incident.members:  # its other tables will be late too
+            affected.update(k for k in lineage.assets if crash.holds_up(engine.evidence.builds(k)))
     by_name = sorted((lineage.assets[key].name, key) for key in affected - {root.asset_id})
     exposures = sorted({name for key in members for name in items(lineage.assets[key].exposures)})
     asset = lineage.assets.get(root.asset_id)
-    is_plain_run = lead and lead.kind is FaultKind.RUN and root.resource_type != "pipeline"
+    is_plain_run = lead and lead.kind is FaultKind.RUN and root.resource_type not in _NOT_BUILT
     has_changed = incident.change and root == incident.origin
     roots = [root.asset_id] if asset and (own or has_changed) else []
     return {
@@ -156,7 +148,7 @@ def _next_step(engine: Engine, lead: Fault, faults: Sequence[Fault]) -> str:
 def _selection(engine: Engine, asset_ids: set[str]) -> list[str]:
     """What `dbt build --select` needs to reach them all: --fail-fast skips unrelated models too."""
     lineage = engine.evidence.lineage
-    built = {key for key in asset_ids if lineage.assets[key].resource_type != "pipeline"}
+    built = {key for key in asset_ids if lineage.assets[key].resource_type not in _NOT_BUILT}
     reached = lineage.below(built) if len(built) > 1 else set()
     firsts = [lineage.assets[key] for key in lineage.in_order(built - reached)]
     return [f"{'source:' * (one.resource_type == 'source')}{one.name}+" for one in firsts]
