@@ -15,7 +15,7 @@ NULLABLE = """
     root_cause_asset_id root_cause_asset_name error_class run_url muted_until mute_reason tags
     parent_ids exposures as_of description pipeline_detail quality_detail freshness_detail
     pipeline_broken_since quality_broken_since freshness_broken_since gate_states
-    upstream_incidents uncertified_reason certify_step
+    upstream_incidents uncertified_reason certify_step pending_refresh mixed_logic_since
 """
 NULLABLE_OF_INCIDENTS = """
     next_step affected_exposures acknowledged_at acknowledged_by acknowledged_note check_name

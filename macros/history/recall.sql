@@ -36,11 +36,12 @@
     }}
 {% endmacro %}
 
-{# The newest baseline under this key, as `stored`, with its run's `run_seconds` and `check_id`. #}
-{% macro _last_baseline(spec, key) %}
+{# The newest baseline under this key that is `holding` a text, as `stored`, with its run's
+   `run_seconds` and `check_id`. #}
+{% macro _last_baseline(spec, key, holding="") %}
     {% set recalled = pillars._recall("results", key) %}
     {% set query %}
-        select baseline, {{ spec.sql.epoch.format("run_at") }} as run_seconds, check_id {{ recalled }} and baseline is not null
+        select baseline, {{ spec.sql.epoch.format("run_at") }} as run_seconds, check_id {{ recalled }} and baseline like {{ pillars._text("%" ~ holding ~ "%") }}
         order by run_at desc
         limit 1
     {% endset %}

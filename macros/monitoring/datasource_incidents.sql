@@ -3,7 +3,9 @@
 {% macro _datasource_incidents(sql, queries) %}
     {% set p95 = sql.percentile.format("duration_ms", 0.95) %}
     {% set place = pillars._text(":" ~ (this.database or "") ~ "." ~ this.schema) %}
-    {% set name = "datasource || cast(min(query_date) as {}) || lower({})".format(sql.string, place) %}
+    {% set name = "datasource || cast(min(query_date) as {}) || lower({})".format(
+        sql.string, place
+    ) %}
     {% set silent_at = sql.plus.format("max(last_query_at)", 7, "day") %}
     with
         query_days as (

@@ -8,6 +8,7 @@
     recent_moves          for each of the last runs, how far each sum had moved in a period
     maturing              the columns that change as a period ages
     growth, shrinks       with no timestamp, the last rise in rows, and the largest share ever lost
+    was_accepted          whether a record before it gave way to an acceptance, which may be undone
 
     A run that finds a change hands the old record on as `standing`, beside what it `measured`, which
     an acceptance makes the record. `last_clock`, `edition` and `latest` are of the last run either way.
@@ -28,10 +29,27 @@
         symptom="changed_past",
     ) %}
     {% set standing = stored.get("standing") %}
-    {% if standing and standing.symptom in pillars._accepted_symptoms(last_run.check_id) %}
+    {% set state = (
+        pillars._symptoms_in_state(last_run.check_id)
+        if standing or past.get("was_accepted")
+        else {}
+    ) %}
+    {# Where an acceptance was undone, the record from before it stands again. #}
+    {% for symptom in state.get("standing", []) if symptom.startswith("changed_past") and symptom != (standing or {}).get("symptom") %}
+        {% set earlier = pillars._last_baseline(spec, spec.key, '"' ~ symptom ~ '"').stored %}
+        {% do stored.update({"standing": earlier.standing}) if loop.first and earlier.get("standing") %}
+    {% endfor %}
+    {% set standing = stored.get("standing") %}
+    {% if standing and standing.symptom in state.get("accepted", []) %}
         {# The accepted symptom no longer counts, so a further change needs another. #}
         {% set changes = standing.changes | int + 1 %}
-        {% do past.update({"changes": changes, "symptom": "changed_past:" ~ changes}) %}
+        {% do past.update(
+            {
+                "changes": changes,
+                "symptom": "changed_past:" ~ changes,
+                "was_accepted": true,
+            }
+        ) %}
     {% elif standing %}
         {% set past = dict(
             standing, is_standing=true, latest=stored.measured.get("witnesses", {})
@@ -44,21 +62,22 @@
     {{ return(past) }}
 {% endmacro %}
 
-{# Those of a check's present findings that were accepted, or that state found to be expected. #}
-{% macro _accepted_symptoms(check_id) %}
+{# Those of a check's present findings that are `accepted` or expected, and those still `standing`. #}
+{% macro _symptoms_in_state(check_id) %}
     {% set states = pillars._history_relation("pillars_stored_check_states") %}
-    {% set columns = adapter.get_columns_in_relation(states) if states else [] %}
-    {% if "accepted_symptoms" not in columns | map(attribute="name") | map("lower") | list %}
-        {{ return([]) }}
-    {% endif %}
     {% set newest %}
-        select accepted_symptoms from {{ states }}
+        select * from {{ states }}
         where check_id = {{ pillars._text(check_id) }}
         order by state_id desc
         limit 1
     {% endset %}
-    {% set rows = pillars._query(newest) %}
-    {{ return((rows[0][0] or "").split("\n") if rows | length else []) }}
+    {% set answer, symptoms = pillars._query(newest) if states else none, {} %}
+    {% for row in (answer.rows if states else []) %}
+        {% for name, value in zip(answer.column_names | map("lower") | list, row) if name.endswith("_symptoms") %}
+            {% do symptoms.update({name.split("_")[0]: (value or "").split("\n")}) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(symptoms) }}
 {% endmacro %}
 
 {% macro _next_baseline(spec, record, compared, baseline={}) %}
@@ -69,6 +88,7 @@
             clock=spec.clock,
             columns=spec.get("recorded_columns"),
             key_id=spec.get("key_id"),
+            was_accepted=(compared.get("record") or {}).get("was_accepted"),
         ),
     ) %}
     {% do next.update({"standing": dict(compared.record, latest=none)}) if compared.change %}

@@ -22,7 +22,7 @@ _ASSET_COLUMNS = """
     relation_schema relation_identifier pipeline_health data_quality_status freshness_status
     data_contract_status pipeline_detail quality_detail freshness_detail
     uncertified_reason certify_step upstream_incidents run_url last_run_at
-    last_successful_run_at is_muted muted_until mute_reason config_error
+    last_successful_run_at is_muted muted_until mute_reason config_error pending_refresh
 """
 _INCIDENT_COLUMNS = """
     incident_id pillar state root_cause_asset_id root_cause_asset_name resource_type owner

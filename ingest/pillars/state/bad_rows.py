@@ -66,16 +66,16 @@ class Holdings:
     def holds_any(self, asset_id: str) -> bool:
         return any(not is_known_dirt(rows.fault) for rows in self.held_by(asset_id))
 
-    def periods_of(self, fault: Fault) -> list[tuple[datetime, datetime]]:
-        """A rule names no period. If a check began to see the same with it, that says which."""
+    def spoilt_periods(self, fault: Fault) -> list[tuple[datetime, datetime]]:
+        """Its own. A rule names none, and takes those of a check that began to see the same."""
         symptoms = () if fault.findings else self._symptoms_of(fault)
         others = self._faults.get(fault.asset_id, ()) if symptoms else ()
         alike = [one for one in others if one.period and one.symptom in symptoms]
         dated = alike if any(one.opening == fault.opening for one in alike) else [fault]
-        return sorted({period for one in dated for period in self._evidence.periods_of(one)})
+        return sorted({period for one in dated for period in self._evidence.named_periods(one)})
 
     def overlaps(self, fault: Fault, rows: BadRows) -> bool:
-        own = self._evidence.periods_of(fault) if rows.periods else ()
+        own = self._evidence.named_periods(fault) if rows.periods else ()
         return any(
             start < until and since < end for start, end in own for since, until in rows.periods
         )
@@ -101,11 +101,11 @@ class Holdings:
     def add(self, fault: Fault, is_own_doing: Callable[[Fault], bool]) -> None:
         """Follow a fault's rows, unless they are followed already as an input's."""
         if rows := self._all.get(fault.fault_id):
-            rows.fault, rows.periods = fault, self.periods_of(fault)
+            rows.fault, rows.periods = fault, self.spoilt_periods(fault)
         elif is_own_doing(fault) or not any(
             self._stands_for(r, fault) for r in self.held_by(fault.asset_id)
         ):
-            rows = self._all[fault.fault_id] = BadRows(fault, self.periods_of(fault))
+            rows = self._all[fault.fault_id] = BadRows(fault, self.spoilt_periods(fault))
             self._carry(rows)
 
     def mend(self, fault_id: str, mended_at: datetime | None, incident_id: str) -> None:

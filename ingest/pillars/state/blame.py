@@ -155,7 +155,7 @@ class Blame:
         def explains(stop: Fault) -> bool:
             if fault.kind is FaultKind.AGE:
                 return stop.since - fault.since < _RECENT
-            if periods := self._evidence.periods_of(fault):
+            if periods := self._evidence.named_periods(fault):
                 is_cut_short = self._last_rows_at(stop) < periods[0][1]
                 return is_cut_short and abs(stop.since - fault.since) <= _RECENT
             # Rows that do not come break no rule, but a count of the whole table may show them.
@@ -190,7 +190,7 @@ class Blame:
         asset_id = fault.asset_id
         if fault.is_about_late_rows and fault.period:
             pasts = (one for one in self._of(asset_id) if one.symptom == CHANGED_PAST)
-            return _first(one for one in pasts if one.since >= fault.period)
+            return _first(one for one in pasts if fault.shows_restatement(one.since))
         change = self.change_behind(fault)
         is_edited = change is not None and change.asset_id == asset_id
         if is_edited or not (fault.check and fault.check.other_input_ids):
@@ -200,7 +200,7 @@ class Blame:
 
     def _has_changed_since_read(self, rows: BadRows, fault: Fault) -> bool:
         """The input has mended them, or changed a period that an incremental model has passed."""
-        cause, periods = rows.fault, self._evidence.periods_of(fault)
+        cause, periods = rows.fault, self._evidence.named_periods(fault)
         if rows.is_mended:
             is_just_mended = fault.good_until <= rows.mended_at <= fault.since
             return self._holdings.overlaps(fault, rows) if rows.periods else is_just_mended

@@ -1,12 +1,13 @@
 """Follows each change of code into the tables that are built after it."""
 
 from dataclasses import replace
+from itertools import chain
 
 from pillars.dbt.artifacts.code import changed_parts
 from pillars.state.builds import BuildRecord
 from pillars.state.events import Build, DbtRun
 from pillars.state.evidence import Evidence
-from pillars.state.model import Asset, Change, Fault
+from pillars.state.model import Asset, Change, Fault, Status
 
 _REMEMBERED = 4  # for each table
 
@@ -32,7 +33,7 @@ def take_in_changes(evidence: Evidence, asset: Asset, build: Build, run: DbtRun)
         earlier = [change for change in record.unrefreshed if change.reached_at < run.started_at]
         again = [replace(one, reached_at=run.started_at, is_by_refresh=True) for one in earlier]
         _add(record, asset, again)
-        record.unrefreshed = []
+        record.unrefreshed = [] if build.outcome is Status.SUCCESS else record.unrefreshed
 
 
 def changes_behind(evidence: Evidence, fault: Fault) -> list[Change]:
@@ -46,6 +47,24 @@ def changes_behind(evidence: Evidence, fault: Fault) -> list[Change]:
     between = [one for one in changes if fault.good_until <= one.reached_at <= fault.since]
     between.sort(key=lambda change: change.asset_id == fault.asset_id)
     return between[::-1]
+
+
+def unapplied(evidence: Evidence, asset: Asset) -> Change | None:
+    """The first change that an incremental model's old rows lack: a declared one, or its own.
+
+    Any other edit may be a comment, and says nothing of the tables below.
+    """
+    record = evidence.builds(asset.node_id)
+    taken = [one for one in record.unrefreshed if one.parts and one.reached_at <= record.built_at]
+    declared = (one for one in taken if is_declared(evidence, one))
+    own = (one for one in taken if one.asset_id == asset.node_id)
+    return next(chain(declared, own), None) if asset.materialized == "incremental" else None
+
+
+def is_declared(evidence: Evidence, change: Change) -> bool:
+    """Whether `meta.pillars.intended` announced it, and has not been taken out since."""
+    changed = evidence.lineage.assets.get(change.asset_id)
+    return bool(change.is_intended and changed and changed.intended)
 
 
 def _of_inputs(evidence: Evidence, asset: Asset) -> list[Change]:

@@ -148,6 +148,7 @@ class Decision:
     acceptances: list[tuple[str, Acceptance]] = field(default_factory=list)  # with the asset
     acknowledgement: Acknowledgement | None = None
     incident_ids: dict[str, str] = field(default_factory=dict)  # acknowledged, by fault id
+    misled_check_ids: list[str] = field(default_factory=list)  # by the acceptance that it undoes
 
 
 @dataclass

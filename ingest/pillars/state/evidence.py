@@ -100,7 +100,7 @@ class Evidence:
                 coming += (at for at in state.deadlines if clock.is_before(at, verdict.began_at))
         return min(coming, default=None)
 
-    def periods_of(self, fault: Fault) -> list[tuple[datetime, datetime]]:
+    def named_periods(self, fault: Fault) -> list[tuple[datetime, datetime]]:
         """The start and the end of each period that it is about."""
         unit = (fault.check or self.lineage.assets[fault.asset_id]).period
         starts = sorted({finding.period for finding in fault.findings if finding.period})
@@ -110,7 +110,7 @@ class Evidence:
         """A period that is missing has been so since it fell due."""
         is_missing = fault.pillar is Pillar.FRESHNESS and fault.symptom == TOO_FEW_ROWS
         wait = timedelta(seconds=fault.check.due_after_seconds if fault.check else 0)
-        periods = self.periods_of(fault) if is_missing else []
+        periods = self.named_periods(fault) if is_missing else []
         return min([fault.since, *(max(end, start + wait) for start, end in periods)])
 
     def is_fresh(self, asset_id: str) -> bool:

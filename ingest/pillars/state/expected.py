@@ -11,7 +11,6 @@ from pillars.state.evidence import Evidence
 from pillars.state.model import (
     ALWAYS,
     CHANGED_PAST,
-    NEVER,
     TOO_FEW_ROWS,
     Acceptance,
     Ending,
@@ -91,8 +90,8 @@ class Expected:
 
     def _is_known_restatement(self, fault: Fault) -> bool:
         """To mend a table is to change its past, or to bring it rows that are late."""
-        builds, since = self._evidence.builds, min(fault.good_until, fault.period or NEVER)
-        if not fault.is_restatement or builds(fault.asset_id).restated_at <= since:
+        builds = self._evidence.builds
+        if not fault.shows_restatement(builds(fault.asset_id).restated_at):
             return False
         # An edit that mended nothing must not hide behind another table's repair.
         edit = self._blame.change_behind(fault)

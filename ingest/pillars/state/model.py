@@ -256,6 +256,13 @@ class Fault(Onset):
         """Whether rows of earlier periods have come, gone or changed."""
         return (self.symptom or "").startswith((CHANGED_PAST, LATE_ROWS))
 
+    def shows_restatement(self, at: datetime) -> bool:
+        """Whether it is how a check sees a change that was made to earlier periods at that time.
+
+        That shows as a changed past in the next run, and as late rows once the day has ended.
+        """
+        return self.is_restatement and at > min(self.good_until, self.period or NEVER)
+
     @property
     def is_about_late_rows(self) -> bool:
         return (self.symptom or "").startswith(LATE_ROWS)

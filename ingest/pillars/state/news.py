@@ -1,6 +1,5 @@
 """When an open incident is worth announcing again."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -28,12 +27,6 @@ def look_for_news(incident: Incident, faults: Sequence[Fault], causes: set[str])
     for measure in (measure for fault in faults for measure in _measures(fault)):
         key = f"{measure.fault.asset_id}|{measure.kind}"
         largest[key] = max(largest.get(key, measure), measure, key=lambda one: one.size or 0)
-    # A finding from before there was a key for digests stands for those that now have one.
-    earlier = {key: _without_digests(key) for key in largest.keys() - incident.sizes.keys()}
-    earlier = {key: old for key, old in earlier.items() if old in incident.sizes.keys() - largest}
-    incident.sizes = {key: incident.sizes[old] for key, old in earlier.items()} | {
-        key: size for key, size in incident.sizes.items() if key not in earlier.values()
-    }
     news, sizes = None, dict(incident.sizes)
     for key, measure in largest.items():
         fault = measure.fault
@@ -47,11 +40,6 @@ def look_for_news(incident: Incident, faults: Sequence[Fault], causes: set[str])
     incident.sizes = sizes
     if news:
         incident.revision, incident.news = incident.revision + 1, news
-
-
-def _without_digests(key: str) -> str:
-    """A private group then had a number, and a private value no name at all."""
-    return re.sub(r"\|#[\da-f]{12}\|", "|#1|", key.rpartition("|")[0] + "|")
 
 
 def _is_news(incident: Incident, key: str, measure: _Measure) -> bool:

@@ -24,6 +24,7 @@ class BadPeriod(Onset):
     first_checked_at: datetime  # on the check's own clock
     continues: str | None = None  # the name of the same fault in the period before
     is_held: bool = False  # someone has acknowledged it
+    stands_until: datetime = ALWAYS  # its check took it for accepted, so an earlier pass is void
     is_new_normal: bool = False  # the detector has since learned the change that it began
 
     @property
@@ -148,7 +149,7 @@ def _mark_new_normal(standing: list[BadPeriod]) -> None:
 def _is_repaired(bad: BadPeriod, verdict: Verdict, measured: set[str]) -> bool:
     """Whether a verdict that does not list a bad period has found it well."""
     if not bad.period:
-        return True
+        return verdict.began_at > bad.stands_until
     first, start = verdict.charted_from or verdict.window_start, verdict.window_start
     if not (first and start and verdict.window_end and min(first, start) <= bad.period):
         return False  # it was not measured, or there were too many failures to list

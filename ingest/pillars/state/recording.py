@@ -22,6 +22,7 @@ from pillars.state.events import (
 from pillars.state.evidence import Evidence
 from pillars.state.model import (
     ALWAYS,
+    CHANGED_PAST,
     DBT,
     Acceptance,
     Asset,
@@ -124,6 +125,9 @@ class Recording:
         for asset_id, acceptance in event.acceptances:
             acceptances.setdefault(asset_id, []).append(acceptance)
             self._touch(asset_id)
+        for record in filter(None, map(self.evidence.memory.verdicts.get, event.misled_check_ids)):
+            for bad in (one for one in record.periods.bad if one.symptom.startswith(CHANGED_PAST)):
+                bad.stands_until = event.decided_at
         if not (event.acceptances or event.acknowledgement):
             for asset_id in list(acceptances):
                 self._keep(asset_id, lambda one: one.decision_id != event.decision_id)

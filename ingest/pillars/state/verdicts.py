@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from pillars.state.events import Verdict
+from pillars.state.groups import first_names, under_names
 from pillars.state.model import ALWAYS, Check, Finding, Onset, Resolution, Status, to_the_second
 from pillars.state.periods import BadPeriod, Periods
 
@@ -31,6 +32,7 @@ class CheckRecord:
     good_until: datetime = ALWAYS  # the end of the run in which it passed
     streak: Onset | None = None  # from its first failure, error or missed deadline until it passes
     periods: Periods = field(default_factory=Periods)
+    first_names: dict[str, str] = field(default_factory=dict)  # of private groups, by digest
 
     @property
     def is_failing(self) -> bool:
@@ -74,6 +76,11 @@ class CheckRecord:
 
         onset = self.streak or self._onset(result, is_stored)
         onset.noticed_at = onset.noticed_at or at
+        earlier = [finding for bad in self.periods.bad for finding in bad.findings]
+        self.first_names = self.first_names or first_names(earlier, result.findings)
+        if self.first_names:
+            found = [under_names(finding, self.first_names) for finding in result.findings]
+            result = replace(result, findings=found)
         ended = []
         if result.findings or self.periods.bad or result.window_end:
             is_redefined = self.is_of_other_arguments(check)

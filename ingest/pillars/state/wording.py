@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from pillars.dbt.artifacts.error_sentences import cause_in, place_in
-from pillars.state.model import DBT, Change, Fault, FaultKind, Finding, Status
+from pillars.state.model import DBT, Asset, Change, Fault, FaultKind, Finding, Status
 from pillars.text.terminal import counted
 from pillars.text.words import minute
 
@@ -117,12 +117,24 @@ def crashed(command: str | None, message: str | None) -> str:
 
 def code_changed(change: Change, asset_id: str) -> str:
     """As it is told of this asset, whose own code or whose input's has changed."""
-    whose = "Its" if change.asset_id == asset_id else f"{change.asset_id.split('.', 2)[-1]}'s"
-    commit = change.commit and change.commit.replace(change.commit[:40], change.commit[:7])
-    what, where = f"{whose} {' and '.join(change.parts[:3])}", f" (commit {commit})" * bool(commit)
+    what, where = _what_changed(change, asset_id)
     if change.is_by_refresh:
         return f"{what} changed earlier{where}, and this full refresh applied that to its old rows."
     return f"{what} changed in the run that broke it{where}."
+
+
+def pending_refresh(change: Change, asset: Asset) -> str:
+    what, where = _what_changed(change, asset.node_id)
+    return (
+        f"{what} changed on {change.made_at:%Y-%m-%d}{where}. Its older rows follow the old code "
+        f"until you run dbt build --select {asset.name}+ --full-refresh"
+    )
+
+
+def _what_changed(change: Change, asset_id: str) -> tuple[str, str]:
+    whose = "Its" if change.asset_id == asset_id else f"{change.asset_id.split('.', 2)[-1]}'s"
+    commit = change.commit and change.commit.replace(change.commit[:40], change.commit[:7])
+    return f"{whose} {' and '.join(change.parts[:3])}", f" (commit {commit})" * bool(commit)
 
 
 def in_a_row(*texts: str | None) -> str | None:

@@ -18,7 +18,6 @@ _MOST_NAMES = 3
 _ADVICE = {Mark.WRONG: "Do not use", Mark.UNUSUAL: "Take care with"}
 # What an exposure says of its tables, by the mark of the days that it has not named.
 _OTHER_DAYS = {
-    Mark.WRONG: "Do not use any figure from {tables}.",
     Mark.UNUSUAL: "Take care with all figures from {tables}.",
     Mark.GOOD: "{others} are good{where}.",
     Mark.UNKNOWN: "Pillars cannot vouch for {tables}.",
@@ -74,8 +73,8 @@ class Answers:
         else:
             until = self._days.data_until(asset)
             newest = f" It has data up to {self.calendar.name_moment(until)}." if until else ""
-            return Answer(f"Good to use.{newest}", spans)
-        return Answer(" ".join(sentences + self._who([asset_id])), spans)
+            return Answer(" ".join([f"Good to use.{newest}", *self._mixed([asset_id])]), spans)
+        return Answer(" ".join(sentences + self._mixed([asset_id]) + self._who([asset_id])), spans)
 
     def of_exposure(self, exposure: Row) -> Answer:
         """The worst of the tables that it reads. `exposure` is a row of pillars_exposure_status."""
@@ -87,15 +86,22 @@ class Answers:
         named = {self._days.assets[key]["asset_name"]: answer for key, answer in tables.items()}
         spans = _merged(named)
         if all(answer.mark is Mark.GOOD for answer in tables.values()):
-            return Answer("Good to use.", spans, tables)
+            return Answer(" ".join(["Good to use.", *self._mixed(ids)]), spans, tables)
 
-        faults = _faults_by_day([replace(span, reason=None) for span in spans])
+        # A table of which no figure can be used comes first, and adds no days of its own.
+        unusable = [name for name, answer in named.items() if answer.spans[-1].mark is Mark.WRONG]
+        rest = {name: answer for name, answer in named.items() if name not in unusable}
+        dated = [replace(span, reason=None) for span in (_merged(rest) if rest else ())]
+        faults = _faults_by_day(dated)
         sentences, others = self._claims(faults), self._others(faults)
+        if unusable:
+            sentences[:1] = (f"In its other tables, {s[0].lower()}{s[1:]}" for s in sentences[:1])
+            sentences.insert(0, f"Do not use any figure from {_some(unusable)}.")
         for mark, sentence in _OTHER_DAYS.items():
-            if names := [name for name, answer in named.items() if answer.spans[-1].mark is mark]:
+            if names := [name for name, answer in rest.items() if answer.spans[-1].mark is mark]:
                 where = "" if len(names) == len(named) else f" in {_some(names)}"
                 sentences.append(sentence.format(tables=_some(names), others=others, where=where))
-        return Answer(" ".join(sentences + self._who(ids)), spans, tables)
+        return Answer(" ".join(sentences + self._mixed(ids) + self._who(ids)), spans, tables)
 
     def _of_job(self, job: Row) -> Answer:
         worked_at = job["last_successful_run_at"]
@@ -125,6 +131,14 @@ class Answers:
         is_unbroken = (max(faulty) - min(faulty)).days < len(faulty)
         is_recent = max(faulty) + DAY >= self.calendar.today
         return "Earlier days" if is_unbroken and is_recent else "Other days"
+
+    def _mixed(self, asset_ids: Sequence[str]) -> list[str]:
+        """No day is wrong for it, but days on either side of the change do not compare."""
+        times = filter(None, (self._days.assets[key]["mixed_logic_since"] for key in asset_ids))
+        if not (since := min(times, default=None)):
+            return []
+        day = self.calendar.name(self.calendar.local(since).date())
+        return [f"Its logic changed on {day}, and older figures still follow the old logic."]
 
     def _who(self, asset_ids: Sequence[str]) -> list[str]:
         """Someone is only said to be on it once they have acknowledged it."""

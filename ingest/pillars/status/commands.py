@@ -21,7 +21,7 @@ def for_this_target(rows: list[Row], options: DbtOptions) -> list[Row]:
     """Give the dbt commands in these rows' next steps the project and target that they are of."""
     if words := shlex.join(options.as_arguments(for_dbt=True)):
         for row in rows:
-            for name in filter(row.get, (*_STEPS, "failing_rows")):
+            for name in filter(row.get, (*_STEPS, "failing_rows", "pending_refresh")):
                 row[name] = _DBT_COMMAND.sub(lambda command: f"{command[0]} {words}", row[name])
     return rows
 

@@ -17,7 +17,7 @@ from pillars.history.layout import DECISIONS
 from pillars.history.states.records import as_stored_findings
 from pillars.history.states.updating import State
 from pillars.state.coverage import Dates, covered_by, on_dates
-from pillars.state.model import ALWAYS, MOMENT, Fault, FaultKind
+from pillars.state.model import ALWAYS, CHANGED_PAST, MOMENT, Fault, FaultKind
 from pillars.status.assets import Row
 from pillars.status.reading import read_checks, read_status, selected
 from pillars.text.clock import now
@@ -240,10 +240,12 @@ class _Subject:
                 # As if it had never been made, so that its incident goes on under the same id.
                 if self._state.can_go_back_to(row["effective_at"]):
                     taken_back["effective_at"] = row["effective_at"]
-                elif row["status"] == FaultKind.INHERITED:
+                elif row["status"] == FaultKind.INHERITED or (
+                    row["kind"] == "accept" and CHANGED_PAST in (row["bad_findings"] or "")
+                ):
                     raise PillarsError(
-                        f"The rows that {self.name} kept were accepted before the last prune or "
-                        "upgrade, so that cannot be undone: rebuild it with --full-refresh."
+                        f"{self.name} was accepted before the last prune or upgrade, and what it "
+                        "held before that is no longer known, so this cannot be undone."
                     )
                 self.store(said, [taken_back | {"kind": "undo"}])
                 return Decision(self.name, row["decided_by"], row["note"], span)

@@ -69,6 +69,7 @@ def _overview(read: Overview, by_id: dict[str, Row]) -> list[Iterable[str]]:
         closing += (
             f". The worst {len(shown)} are shown. `pillars status ASSET` shows an asset's own"
         )
+    mixed = [row for row in rows if row["pending_refresh"] and row["mixed_logic_since"]]
     listed = rows
     if len(rows) > _MOST_LISTED:
         wrong = [row for row in rows if row["data_contract_status"] in ("blocked", "warning")]
@@ -82,6 +83,7 @@ def _overview(read: Overview, by_id: dict[str, Row]) -> list[Iterable[str]]:
     return [
         *([_table(listed)] if listed else []),
         *(_incident(incident, by_id.get(incident["root_cause_asset_id"])) for incident in shown),
+        *(_wrapped("", f"{row['asset_name']}: {row['pending_refresh']}") for row in mixed),
         _wrapped("", f"{closing}."),
     ]
 
@@ -114,6 +116,7 @@ def _explanation(row: Row, read: Overview, by_id: dict[str, Row]) -> Iterator[st
     yield from once("", row["uncertified_reason"])
     yield from once("To certify", row["certify_step"])
     yield from once("Next step", row["next_step"])
+    yield from _field("Old rows", row["pending_refresh"])
     yield from _field("Upstream", row["upstream_incidents"])
     yield from _field("Wrong setting", row["config_error"])
     if row["root_cause_asset_id"] not in (None, asset_id):

@@ -5,6 +5,7 @@ import pytest
 from harness.artifacts import finding, findings, freshness, result
 from harness.mornings import counts, day
 from pillars import PillarsError
+from pillars.status.formats import as_text
 
 pytestmark = pytest.mark.long
 
@@ -198,6 +199,33 @@ def test_an_intended_change_is_quiet_at_the_merge_and_at_the_refresh_and_hides_n
     assert morning(6, {}) == []
     edit(shop, fact)  # the same value of `intended` covers nothing more
     assert morning(7, {}, found(6, "nulls:amount", "null_pct")) == [("opened", "fact")]
+
+
+@pytest.mark.parametrize("intended", ["revenue is now net of tax", None])
+def test_a_refresh_that_is_pending_is_said_and_alerts_nobody(shop, intended):
+    fact = shop.model("fact", shop.feed, materialized="incremental", checksum={"checksum": "a"})
+    mart = shop.model("mart", fact)
+    shop.exposure("board", mart)
+
+    def said():
+        read = shop.pillars.explain("exposure:board")
+        answers = [read.answers[mart], read.exposure_answers["board"]]
+        return [
+            "--select fact+ --full-refresh" in as_text(shop.pillars.explain("fact")),
+            "follow the old code" in as_text(shop.pillars.explain()),
+            *("still follow the old logic" in answer.text for answer in answers),
+        ]
+
+    shop.morning(1)
+    assert said() == [False] * 4
+    edit(shop, fact, intended=intended)
+    shop.morning(2)
+    shop.morning(3, {fact: "error"}, full_refresh=True)
+    shop.morning(4)
+    assert said() == [True] + [bool(intended)] * 3
+    assert (shop.contracts(fact, mart), shop.alerts()) == (["certified"] * 2, [])
+    shop.morning(5, full_refresh=True)
+    assert said() == [False] * 4
 
 
 def test_what_moves_at_a_full_refresh_is_put_down_to_the_commit(shop):

@@ -337,3 +337,28 @@ def test_state_that_lags_its_facts_is_unknown_until_the_next_command(shop, monke
     assert shop.contracts(well, broken, new) == ["unknown", "blocked", "unknown"]
     assert not shop.pillars.gate("well")
     assert shop.contracts(well, broken, new) == ["blocked", "certified", "certified"]
+
+
+@pytest.mark.parametrize("is_accepted", [True, False])
+@pytest.mark.parametrize(
+    ("field", "first", "same", "other"),
+    [("partition_key", "#1", "#3fa2c91b07de", "#00a2c91b07de"), ("subject", None, "aa", "bb")],
+)
+def test_a_private_group_is_the_same_once_it_has_a_digest(
+    shop, is_accepted, field, first, same, other
+):
+    def morning(number, *names):
+        days = [lost(n, None, n == number - 1) for n in range(1, number)]
+        found = [one | {field: names[0]} for one in days]
+        if field == "subject":
+            found[-1][field] = names[0] and ",".join(names)
+        else:
+            found += [days[-1] | {field: name} for name in names[1:]]
+        shop.morning(number, {shop.check: counts(number, {}, *found)})
+        return len(shop.alerts())
+
+    assert morning(2, first) == 1
+    if is_accepted:
+        shop.pillars.accept("raw.feed", reason="it has closed", lasting=True)
+        assert shop.events() == ["resolved"]
+    assert [morning(3, same), morning(4, same), morning(5, same, other)] == [0, 0, 1]

@@ -109,8 +109,8 @@ def test_where_the_days_are_not_known_it_says_so_and_names_those_upstream(shop):
         ),
         (
             "products\ntotals\nrevenue",
-            "Do not use 8 March. 9 March is missing. Do not use any figure from totals. Earlier "
-            "days are good in revenue and products. Ask finance about it.",
+            "Do not use any figure from totals. In its other tables, do not use 8 March. 9 March "
+            "is missing. Earlier days are good in revenue and products. Ask finance about it.",
             ["wrong"] * 4,
         ),
         (
@@ -129,6 +129,11 @@ def test_an_exposure_sums_up_the_tables_that_it_reads(shop, tables, text, marks)
     answer = shop.of_exposure({"parent_ids": tables})
     assert (answer.text, strip(answer)) == (text, marks)
     assert all(line == shop.of_asset(key) for key, line in answer.tables.items())
+
+
+def test_an_exposure_names_no_day_of_a_table_that_is_wrong_throughout():
+    found = answers([table("orders", **WARNING)], [bad("orders", 8), bad("orders")])
+    assert found.of_exposure({"parent_ids": "orders"}).text == "Do not use any figure from orders."
 
 
 @pytest.mark.parametrize(

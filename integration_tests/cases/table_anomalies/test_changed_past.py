@@ -91,7 +91,12 @@ def record_as_release_0_2(project, name):
 
 
 @pytest.fixture(scope="module")
-def runs(new_project):
+def gates():
+    return []
+
+
+@pytest.fixture(scope="module")
+def runs(new_project, gates):
     project = new_project()
     changes = CHANGES | CHANGES_BY_RUN
     if project.database.kind != "duckdb":
@@ -115,6 +120,14 @@ def runs(new_project):
         again["dropped"] = drop(orders(14), 6)
     accept(project, "whole_dropped")
     done["accepted"] = check(project, 14, again)
+    if project.database.kind == "duckdb":
+        del again["dropped"]
+        check(project, 15, again)
+        assert project.pillars("accept", "whole_dropped", "--undo").code == 0
+        gates.append(project.pillars("gate", "whole_dropped").code)
+        done["undone"] = check(project, 16, again)
+        done["restored"] = check(project, 17, {"whole_dropped": orders(12)})
+        gates.append(project.pillars("gate", "whole_dropped").code)
     return done
 
 
@@ -211,3 +224,9 @@ def test_a_change_that_an_earlier_release_found_stands_until_it_is_accepted(runs
     [(symptom, detail)] = said(runs["again"]["upgraded"])
     assert (symptom, "before Pillars was upgraded" in detail) == ("changed_past", True)
     assert said(runs["accepted"]["upgraded"]) == []
+
+
+@duckdb_only
+def test_an_acceptance_that_is_undone_runs_later_brings_the_old_record_back(runs, gates):
+    assert said(runs["undone"]["whole_dropped"]) == said(runs["changed"]["whole_dropped"])
+    assert (said(runs["restored"]["whole_dropped"]), gates) == ([], [1, 0])

@@ -400,6 +400,8 @@ models:
                 certify_step: text
                 holds_wrong_rows: boolean
                 is_interrupted: boolean
+                pending_refresh: text
+                mixed_logic_since: timestamp
               indexes: [[state_id]]
 
             # The same for each check and asset.
@@ -431,6 +433,7 @@ models:
                 sla_minutes: double
                 unrepaired_periods: text
                 accepted_symptoms: text  # of its present findings
+                standing_symptoms: text  # of the others
               indexes: [[state_id]]
 
             # The bad rows that each table holds.

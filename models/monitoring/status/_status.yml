@@ -60,6 +60,8 @@ models:
       - {name: certify_step, description: "What would certify it."}
       - {name: gate_states, description: "The words of `pillars gate --fail-on` that apply to it, one a line."}
       - {name: loaded_by, description: "The ids of the run log's pipelines that load this source, one a line."}
+      - {name: pending_refresh, description: "Of an incremental model: the change of code that its older rows lack, and the command that applies it."}
+      - {name: mixed_logic_since, description: "When an `intended` change was made that the older rows of this table, or of one upstream, still lack."}
 
   - name: pillars_pipeline_health
     description: "One row per current asset: whether it is being built."

@@ -2,7 +2,7 @@
 {% set line = sql.newline ~ " ||" %}
 {% set has_log = pillars._log_relation("pillars_run_log") %}
 {% set of_the_incident = "incident_id incident_type incident_owner root_pillar root_cause_asset_id root_cause_asset_name is_stopped" %}
-{% set as_stored = "owner pipeline_owner quality_owner tags exposures muted_until mute_reason loaded_by quality_broken_since freshness_broken_since quality_detail freshness_detail quality_next_step freshness_next_step is_freshness_unsure checks_count failed_checks_count has_evidence has_untrusted_input is_misconfigured blocks_by_error blocks_by_expiry holds_wrong_rows is_interrupted upstream_incidents summary next_step uncertified_reason certify_step" %}
+{% set as_stored = "owner pipeline_owner quality_owner tags exposures muted_until mute_reason loaded_by quality_broken_since freshness_broken_since quality_detail freshness_detail quality_next_step freshness_next_step is_freshness_unsure checks_count failed_checks_count has_evidence has_untrusted_input is_misconfigured blocks_by_error blocks_by_expiry holds_wrong_rows is_interrupted upstream_incidents summary next_step uncertified_reason certify_step pending_refresh mixed_logic_since" %}
 
 with
     states as (select * from {{ ref("stg_pillars__asset_states").render() }} as states),
@@ -227,5 +227,7 @@ select
         ),
         ''
     ) as gate_states,
-    loaded_by
+    loaded_by,
+    pending_refresh,
+    mixed_logic_since
 from judged

@@ -106,9 +106,7 @@ class Facts:
     def _said(self) -> Iterator[Decision]:
         key = itemgetter("effective_at", "decision_id")
         for (at, _), group in groupby(sorted(self._decisions, key=key), key):
-            rows = list(group)
-            if len({row["kind"] for row in rows}) == 1:  # or else it was taken back
-                yield records.decision_from(at, rows)
+            yield records.decision_from(at, list(group))
 
     def _namings(self) -> Iterator[Naming]:
         for row in self._history.rows(f"""

@@ -84,6 +84,9 @@ def logged_run_from(row: Row) -> LoggedRun:
 
 
 def decision_from(at: datetime, rows: Sequence[Row]) -> Decision:
+    if undoing := [row for row in rows if row["kind"] == "undo"]:
+        checks = [row["check_id"] for row in rows if row["kind"] == "accept" and row["check_id"]]
+        return typed(Decision, undoing[0], at=at, misled_check_ids=checks)
     event = typed(Decision, rows[0], at=at)
     if rows[0]["kind"] == "ack":
         event.acknowledgement = typed(Acknowledgement, rows[0])

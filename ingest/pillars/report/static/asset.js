@@ -96,6 +96,7 @@ function notices(asset) {
   const until = asset.muted_until ? ` until ${timestamp(asset.muted_until)}` : "";
   return [
     asset.is_muted && el("p.notice", el("b", `Muted${until}. `), asset.mute_reason),
+    asset.pending_refresh && el("p.notice", el("b", "Old rows. "), asset.pending_refresh),
     asset.config_error && el("p.notice", el("b", "Wrong setting. "), asset.config_error),
   ];
 }

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import takewhile
 
 from pillars.dbt.artifacts.values import Row
 from pillars.state import wording
+from pillars.state.changes import is_declared, unapplied
 from pillars.state.checks import FAILING
 from pillars.state.engine import Engine
 from pillars.state.model import DBT, NEVER, Asset, Fault, FaultKind, Grade, Pillar, Status
@@ -32,7 +34,7 @@ def is_listed(engine: Engine, asset_id: str) -> bool:
 
 class AssetRows:
     def __init__(self, engine: Engine) -> None:
-        self._engine, lineage = engine, engine.evidence.lineage
+        self._engine, evidence, lineage = engine, engine.evidence, engine.evidence.lineage
         self.upstream = Upstream(engine)
         self._owners: dict[str, str | None] = {}  # by incident
         self._lasting: dict[str, Row] = {}  # by asset
@@ -41,6 +43,12 @@ class AssetRows:
         for asset_id in lineage.in_order(lineage.below(lineage.loaders)):
             for parent in lineage.parents[asset_id]:
                 self._fed_by[asset_id] |= {*self._fed_by[parent], *lineage.loaders.get(parent, ())}
+        self._unapplied = {key: unapplied(evidence, one) for key, one in lineage.assets.items()}
+        self._mixed_since: dict[str, datetime] = {}  # also in what is built from such a model
+        for asset_id, change in self._unapplied.items():
+            if change and is_declared(evidence, change):
+                for key in (asset_id, *lineage.downstream(asset_id)):
+                    self._mixed_since[key] = min(self._mixed_since.get(key, NEVER), change.made_at)
 
     def row(self, asset_id: str) -> Row:
         engine, evidence = self._engine, self._engine.evidence
@@ -85,6 +93,7 @@ class AssetRows:
             and all(one.has_seen_present_rows for one in checks if one.record.verdict)
             and any(one.has_seen_present_rows for one in checks)
         )
+        change = self._unapplied[asset_id]
         grades = (grade for _, _, grade, _ in bad_rows_in(self._engine, asset_id))
         return {
             "asset_id": asset_id,
@@ -94,6 +103,8 @@ class AssetRows:
             "upstream_pipeline_ids": "\n".join(sorted(self._fed_by.get(asset_id, ()))) or None,
             "holds_wrong_rows": Grade.WRONG in grades,
             "is_interrupted": evidence.builds(asset_id).is_interrupted and not is_tested,
+            "pending_refresh": change and wording.pending_refresh(change, asset),
+            "mixed_logic_since": self._mixed_since.get(asset_id),
             **pillars.run_facts(asset, evidence),
         }
 

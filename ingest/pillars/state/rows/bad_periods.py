@@ -42,7 +42,7 @@ def bad_rows_in(engine: Engine, asset_id: str) -> Iterator[tuple[Fault, Period, 
         if spoils_rows(fault) and fault.kind is not FaultKind.AGE:
             is_inherited = engine.incidents.of(fault).is_explained(fault)
             grade = Grade.UNUSUAL if is_known_dirt(fault) else fault.grade
-            for period in holdings.periods_of(fault) or whole:
+            for period in holdings.spoilt_periods(fault) or whole:
                 yield fault, period, grade, is_inherited
     for rows in holdings.held_by(asset_id):
         if outlasts_a_build(rows.fault) and not is_known_dirt(rows.fault):

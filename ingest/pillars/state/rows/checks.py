@@ -16,7 +16,8 @@ def check_row(state: CheckState, clock: Clock) -> Row:
         sentences = [one.sentence for bad in state.bad_periods for one in bad.findings]
         more = len(sentences) - _MOST_SENTENCES
         detail = "\n".join(sentences[:_MOST_SENTENCES] + [f"and {more:,} more"] * (more > 0))
-    accepted = {bad.symptom for bad in record.periods.bad} - {b.symptom for b in state.bad_periods}
+    standing = {bad.symptom for bad in state.bad_periods}
+    accepted = {bad.symptom for bad in record.periods.bad} - standing
     return {
         "asset_id": state.asset.node_id,
         "asset_name": state.asset.name,
@@ -41,4 +42,5 @@ def check_row(state: CheckState, clock: Clock) -> Row:
         "sla_minutes": verdict and verdict.sla_minutes,
         "unrepaired_periods": wording.periods(record.periods.unrepaired),
         "accepted_symptoms": "\n".join(sorted(accepted)) or None,
+        "standing_symptoms": "\n".join(sorted(standing)) or None,
     }
