@@ -88,3 +88,22 @@
         ) as findings
     where age <= 1
 {% endmacro %}
+
+{# Those of `_last_findings` that the views show. #}
+{% macro _finding_columns() %}
+    asset_id,
+    check_id,
+    check_name,
+    test_name,
+    partition_key,
+    metric,
+    period_start,
+    observed,
+    expected,
+    lower_bound,
+    upper_bound,
+    status,
+    detail,
+    in_window,
+    measured_at
+{% endmacro %}

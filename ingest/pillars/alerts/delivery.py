@@ -25,7 +25,7 @@ from pillars.history import History, open_history, open_state
 from pillars.status.evidence import tracer
 from pillars.status.incidents import read_accepted, read_endings, read_for_alerts
 from pillars.status.overview import read_exposure_answers
-from pillars.status.reading import read_status, warn_if_replayed
+from pillars.status.reading import read_exposures, read_status, warn_if_replayed
 from pillars.text.clock import now
 
 # Stands in for the routes in a dry run without pillars.yml.
@@ -138,9 +138,6 @@ def read_situation(
     status = read_status(history)
     warn_if_replayed(status)
     incidents = read_for_alerts(history)
-    exposures = "select exposure_name as name, owner from {}".format(
-        history.relation("pillars_exposure_status")
-    )
     announced = {
         subject.incident_id
         for route in routes
@@ -152,7 +149,7 @@ def read_situation(
         now(),
         status,
         incidents,
-        history.rows(exposures) if any(route.owners for route in routes) else [],
+        read_exposures(history) if any(route.owners for route in routes) else [],
         cache(partial(read_endings, history, announced)),
         cache(partial(read_accepted, history)),
         tracer(history, status, incidents),

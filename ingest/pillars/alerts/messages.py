@@ -17,6 +17,7 @@ from pillars.state.wording import in_a_row
 from pillars.status.assets import Row, items, shortened
 from pillars.status.commands import LABELS, suggested_commands
 from pillars.text.terminal import counted
+from pillars.text.words import at_most
 
 WEBHOOK_VERSION = 1
 MAX_NAMES = 100
@@ -102,9 +103,9 @@ class Message:
             yield "Run", facts["run_url"], 1000
         yield "Report", facts["report_url"], 2000
         if self.event != "resolved":
-            yield "Exposures", _listed(facts["affected_exposures"]), 1000
+            yield "Exposures", at_most(facts["affected_exposures"], MAX_NAMES), 1000
             names = [asset["asset_name"] for asset in facts["affected_assets"]]
-            yield f"Also affected ({len(names):,})", _listed(names), 8000
+            yield f"Also affected ({len(names):,})", at_most(names, MAX_NAMES), 8000
         if facts["as_of"]:
             yield "Replay", f"the views' clock is fixed at {_readable(facts['as_of'])}", 100
 
@@ -127,7 +128,7 @@ def announcement(
         for identity in (root, *affected)
         if situation.assets.get(identity["asset_id"], {}).get("freshness_status") == "stale"
     ]
-    now_stale = f"Now stale: {_listed(stale, 10)}." if stale and pillar == "pipeline" else None
+    now_stale = f"Now stale: {at_most(stale, 10)}." if stale and pillar == "pipeline" else None
     opening = "worsened" if event == "escalated" else "incident"
     exposures = {name for incident in incidents for name in exposures_of(incident)}
     document = {
@@ -221,16 +222,8 @@ def _and_others(name: str, others: int) -> str:
 
 def _rerun(facts: Row) -> str:
     refresh = ["--full-refresh"] * facts["needs_full_refresh"]
-    return shlex.join(
-        [
-            "dbt",
-            "build",
-            *facts.get("dbt_options", ()),
-            "--select",
-            *facts["rerun_selection"],
-            *refresh,
-        ]
-    )
+    selection = ["--select", *facts["rerun_selection"]]
+    return shlex.join(["dbt", "build", *facts.get("dbt_options", ()), *selection, *refresh])
 
 
 def _root_of(incident: Row) -> dict[str, Any]:
@@ -251,11 +244,6 @@ def _report_url(asset_id: str, situation: Situation) -> str | None:
     if situation.report_url and asset_id in situation.assets:
         return f"{situation.report_url.partition('#')[0]}#{urlencode({'asset': asset_id})}"
     return situation.report_url
-
-
-def _listed(names: Sequence[str], limit: int = MAX_NAMES) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
 
 
 def _iso(moment: datetime | None) -> str | None:

@@ -23,7 +23,7 @@ class Situation:
     now: datetime
     status: Sequence[Row]
     incidents: Sequence[Row]
-    exposures: Sequence[Row]  # each with its name and owner
+    exposures: Sequence[Row]  # of pillars_exposure_status
     # These are read only if an incident may have ended: rows of pillars_incidents by id, and the
     # ids of the incidents that someone has accepted.
     endings: Callable[[], Mapping[str, Row]]
@@ -62,7 +62,7 @@ class Situation:
         parties += (
             Party(owners_in(row["owner"]), [])
             for row in self.exposures
-            if row["name"] in exposures_of(incident)
+            if row["exposure_name"] in exposures_of(incident)
         )
         return parties
 

@@ -18,7 +18,7 @@ from pillars.status.commands import LABELS, suggested_commands
 from pillars.status.incidents import asset_ids_of
 from pillars.status.overview import Overview
 from pillars.text.terminal import counted, one_line
-from pillars.text.words import age, minute
+from pillars.text.words import age, at_most, minute
 
 _STATES = PILLAR_STATES | {"contract": "data_contract_status"}
 _STATE_WIDTH = 11
@@ -163,9 +163,8 @@ def _incident(incident: Row, root: Row | None) -> Iterator[str]:
     yield from _field("Problem", incident["detail"])
     if MASK in (incident["detail"] or ""):
         yield from _field("", f"{MASK} hides a value that may be private. The run's log has it.")
-    others = (incident["affected_assets"] or "").split(", ")
-    more = f" and {len(others) - _MOST_NAMED:,} more" if len(others) > _MOST_NAMED else ""
-    yield from _field("Affects", ", ".join(others[:_MOST_NAMED]) + more)
+    affected = (incident["affected_assets"] or "").split(", ")
+    yield from _field("Affects", at_most(affected, _MOST_NAMED))
     yield from _field("Exposures", incident["affected_exposures"])
     yield from _field("Owner", incident["owner"])
     if at := incident["acknowledged_at"]:

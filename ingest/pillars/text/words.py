@@ -22,3 +22,9 @@ def minute(time: datetime | None) -> str:
 
 def and_joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def at_most(names: Sequence[str], most: int) -> str:
+    """Such as `a, b and 40 more`."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

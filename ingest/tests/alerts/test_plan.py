@@ -215,7 +215,7 @@ def test_a_message_is_enough_to_act_on(route):
 def test_an_exposures_owner_is_first_told_which_days_to_use():
     owners = {"a": "sales", "b": "sales", "c": "sales", "board": "Finance", "elsewhere": "finance"}
     rows = [
-        {"exposure_name": name, "name": name, "owner": owner, "answer": "Do not use 8 March."}
+        {"exposure_name": name, "owner": owner, "answer": "Do not use 8 March."}
         for name, owner in owners.items()
     ]
     failed = incident(broken("raw", "quality", "failed"), affected_exposures="a, b, board, c")

@@ -48,7 +48,10 @@ def test_filters(read, filters, is_wanted):
         error_class="permissions",
         affected_exposures="another, pack",
     )
-    exposures = [{"name": "pack", "owner": "Board"}, {"name": "funnel", "owner": "marketing"}]
+    exposures = [
+        {"exposure_name": "pack", "owner": "Board"},
+        {"exposure_name": "funnel", "owner": "marketing"},
+    ]
     [route] = read(f"routes: [{{url_env: CHAT, {filters}}}]")
     assert route.wants(failed, situation(failed, exposures=exposures)) is is_wanted
 

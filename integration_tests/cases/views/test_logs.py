@@ -280,6 +280,16 @@ def test_a_pipeline_that_another_has_replaced_is_no_longer_overdue(status, incid
 
 
 @pytest.mark.only("duckdb")
+def test_the_views_show_new_rows_before_any_command_has_read_them(project, tmp_path):
+    project, at = project.copy_to(tmp_path), datetime(2024, 3, 14, 4)
+    new = [run("steady", at, status="failed"), run("orders_pipeline", at), run("new", at)]
+    project.database.create_table("run_log", RUN_LOG, RUNS + new)
+    status = {row["asset_name"]: row for row in project.view("pillars_asset_status")}
+    assert [status[row[0]]["pipeline_health"] for row in new] == ["failed", "healthy", "healthy"]
+    assert status["steady"]["summary"] == "Its pipeline is failed."
+
+
+@pytest.mark.only("duckdb")
 def test_rows_that_are_written_late_count_as_if_they_had_come_in_order(project, tmp_path):
     project = project.copy_to(tmp_path)
     late = [

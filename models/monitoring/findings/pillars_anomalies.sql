@@ -1,31 +1,10 @@
-select
-    asset_id,
-    check_id,
-    check_name,
-    test_name,
-    partition_key,
-    metric,
-    period_start,
-    observed,
-    expected,
-    lower_bound,
-    upper_bound,
-    status,
-    detail,
-    in_window,
-    measured_at
-from
-    (
-        {{
-            pillars._last_findings(
-                ref("pillars_history"),
-                [
-                    "volume_anomalies",
-                    "metric_anomalies",
-                    "distribution_shift",
-                    "table_anomalies",
-                    "reconciles",
-                ],
-            )
-        }}
-    ) as findings
+{% set checks = [
+    "volume_anomalies",
+    "metric_anomalies",
+    "distribution_shift",
+    "table_anomalies",
+    "reconciles",
+] %}
+
+select {{ pillars._finding_columns() }}
+from ({{ pillars._last_findings(ref("pillars_history"), checks) }}) as findings

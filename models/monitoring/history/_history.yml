@@ -366,9 +366,7 @@ models:
                 freshness_checks_passed: integer
                 freshness_is_outdated: boolean
                 is_freshness_unsure: boolean
-                stale_at: timestamp
-                delayed_at: timestamp
-                expires_at: timestamp
+                freshness_is_expired: boolean
                 max_event_time: timestamp
                 max_ingested_at: timestamp
                 expected_by: timestamp

@@ -1,8 +1,24 @@
 {% set sql = pillars._view_dialect() %}
-{% set line = sql.newline ~ " ||" %}
 {% set has_log = pillars._log_relation("pillars_run_log") %}
 {% set of_the_incident = "incident_id incident_type incident_owner root_pillar root_cause_asset_id root_cause_asset_name is_stopped" %}
 {% set as_stored = "owner pipeline_owner quality_owner tags exposures muted_until mute_reason loaded_by quality_broken_since freshness_broken_since quality_detail freshness_detail quality_next_step freshness_next_step is_freshness_unsure checks_count failed_checks_count has_evidence has_untrusted_input is_misconfigured blocks_by_error blocks_by_expiry holds_wrong_rows is_interrupted upstream_incidents summary next_step uncertified_reason certify_step pending_refresh mixed_logic_since" %}
+{# Whoever will not take a warning or a delay will not take worse. #}
+{% set gate_states = {
+    "blocked": "data_contract_status = 'blocked'",
+    "stale": "freshness_status = 'stale'",
+    "overdue": "pipeline_health = 'overdue'",
+    "skipped": "pipeline_health = 'skipped'",
+    "degraded": "pipeline_health = 'degraded'",
+    "errored": "blocks_by_error",
+    "expired": "blocks_by_expiry",
+    "wrong": "holds_wrong_rows",
+    "interrupted": "is_interrupted",
+    "warning": "data_contract_status in ('warning', 'blocked')",
+    "unknown": "data_contract_status = 'unknown' and materialized is distinct from 'ephemeral'",
+    "delayed": "freshness_status in ('delayed', 'stale')",
+    "suspended": "quality_certification = 'suspended'",
+    "uncertified": "quality_certification = 'uncertified'",
+} %}
 
 with
     states as (select * from {{ ref("stg_pillars__asset_states").render() }} as states),
@@ -191,38 +207,12 @@ select
         when data_contract_status <> 'certified'
         then certify_step
     end as certify_step,
-    {# Whoever will not take a warning or a delay will not take worse. #}
     nullif(
         substr(
-            case when data_contract_status = 'blocked' then {{ line }} 'blocked' else '' end
-            || case when freshness_status = 'stale' then {{ line }} 'stale' else '' end
-            || case
-                when pipeline_health in ('overdue', 'skipped', 'degraded')
-                then {{ line }} pipeline_health
-                else ''
-            end
-            || case when blocks_by_error then {{ line }} 'errored' else '' end
-            || case when blocks_by_expiry then {{ line }} 'expired' else '' end
-            || case when holds_wrong_rows then {{ line }} 'wrong' else '' end
-            || case when is_interrupted then {{ line }} 'interrupted' else '' end
-            || case
-                when data_contract_status in ('warning', 'blocked')
-                then {{ line }} 'warning'
-                else ''
-            end
-            || case
-                when data_contract_status = 'unknown' and materialized is distinct from 'ephemeral'
-                then {{ line }} 'unknown'
-                else ''
-            end
-            || case
-                when freshness_status in ('delayed', 'stale') then {{ line }} 'delayed' else ''
-            end
-            || case
-                when quality_certification <> 'certified'
-                then {{ line }} quality_certification
-                else ''
-            end,
+            {% for word, applies in gate_states.items() %}
+                {{ "||" if not loop.first }}
+                case when {{ applies }} then {{ sql.newline }} || '{{ word }}' else '' end
+            {% endfor %},
             2
         ),
         ''

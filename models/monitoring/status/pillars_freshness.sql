@@ -6,13 +6,10 @@ select
     case
         when freshness_checks_failed > 0
         then 'stale'
-        {# dbt has not rebuilt the table, so it cannot have newer rows. #}
-        when stale_at < {{ sql.clock }}
-        then 'stale'
         {# A source, a view or a rebuilt table may have newer rows that nobody has measured. #}
-        when expires_at < {{ sql.clock }}
+        when freshness_is_expired
         then 'unknown'
-        when freshness_checks_warned > 0 or delayed_at < {{ sql.clock }}
+        when freshness_checks_warned > 0
         then 'delayed'
         when freshness_checks_errored > 0 or freshness_is_outdated or is_behind
         then 'unknown'

@@ -38,7 +38,6 @@ class AssetRows:
         self.upstream = Upstream(engine)
         self._owners: dict[str, str | None] = {}  # by incident
         self._lasting: dict[str, Row] = {}  # by asset
-        self._of_checks: dict[tuple[object, ...], Row] = {}  # by asset and its checks' phases
         self._fed_by: dict[str, set[str]] = defaultdict(set)  # the run log's pipelines above each
         for asset_id in lineage.in_order(lineage.below(lineage.loaders)):
             for parent in lineage.parents[asset_id]:
@@ -56,13 +55,9 @@ class AssetRows:
         checks = [(state, state.at(evidence.clock)) for state in evidence.checks(asset_id)]
         if asset_id not in self._lasting:
             self._lasting[asset_id] = self._lasting_columns(asset)
-        # Most deadlines are of a run, or of a table upstream, and leave its checks as they were.
-        phases = (asset_id, *(phase.starts_at for _, phase in checks))
-        if phases not in self._of_checks:
-            self._of_checks[phases] = _check_columns(asset, checks, faults)
         row = {
             **self._lasting[asset_id],
-            **self._of_checks[phases],
+            **_check_columns(asset, checks, faults),
             **pillars.pipeline_facts(asset, evidence, *_in(Pillar.PIPELINE, checks, faults)),
             "has_untrusted_input": self.upstream.is_in_doubt(asset_id),
             "upstream_incidents": self.upstream.incidents(asset_id),
@@ -150,16 +145,11 @@ def _in(
 
 
 def _check_columns(asset: Asset, checks: Sequence[Judged], faults: Sequence[Fault]) -> Row:
-    of_freshness, freshness_faults = _in(Pillar.FRESHNESS, checks, faults)
     return {
         **pillars.quality_facts(*_in(Pillar.QUALITY, checks, faults)),
-        **pillars.freshness_facts(of_freshness, freshness_faults),
+        **pillars.freshness_facts(*_in(Pillar.FRESHNESS, checks, faults)),
         "checks_count": len(checks),
         "failed_checks_count": sum(phase.status in FAILING for _, phase in checks),
-        "is_freshness_unsure": any(
-            phase.status is Status.ERROR or (state.expires_at or NEVER) <= phase.starts_at
-            for state, phase in of_freshness
-        ),
         "blocks_by_error": any(
             state.record.attempt is Status.ERROR
             and state.severity == "error"

@@ -1,7 +1,7 @@
 """The facts from which each pillar's view reads an asset's state."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from pillars.dbt.artifacts.values import Row
 from pillars.state import wording
@@ -110,23 +110,17 @@ def freshness_facts(checks: Sequence[Judged], faults: Sequence[Fault]) -> Row:
     first = min(
         verdicts, key=lambda one: (one.expected_by or NEVER, NEVER - one.run_at), default=None
     )
-    measured = [(state, state.phases[0]) for state in states]
-
-    def deadline(applies: Callable[[Phase], bool]) -> datetime | None:
-        coming = (state.phases[1:] for state in states if not applies(state.phases[0]))
-        phases = (phase for later in coming for phase in later)
-        return min((phase.starts_at for phase in phases if applies(phase)), default=None)
-
+    is_expired = any((state.expires_at or NEVER) <= phase.starts_at for state, phase in checks)
+    errors = _count(checks, lambda phase: phase.status is Status.ERROR)
     copied = ("max_event_time", "max_ingested_at", "expected_by", "sla_minutes")
     return {
-        "freshness_checks_failed": _count(measured, lambda phase: phase.is_severe),
-        "freshness_checks_warned": _count(measured, lambda phase: phase.status in FAILING),
-        "freshness_checks_errored": _count(checks, lambda phase: phase.status is Status.ERROR),
+        "freshness_checks_failed": _count(checks, lambda phase: phase.is_severe),
+        "freshness_checks_warned": _count(checks, lambda phase: phase.status in FAILING),
+        "freshness_checks_errored": errors,
         "freshness_checks_passed": passes(checks),
         "freshness_is_outdated": is_outdated(checks),
-        "stale_at": deadline(lambda phase: phase.is_severe),
-        "delayed_at": deadline(lambda phase: phase.status is Status.WARN),
-        "expires_at": min(filter(None, (state.expires_at for state in states)), default=None),
+        "freshness_is_expired": is_expired,
+        "is_freshness_unsure": is_expired or errors > 0,
         "freshness_detail": _detail(checks, faults),
         "freshness_checked_at": max(filter(None, (s.checked_at for s in states)), default=None),
         **{name: getattr(first, name, None) for name in copied},

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pillars.dbt.artifacts.graph import reachable
 from pillars.state.engine import Engine
 from pillars.state.model import Fault
+from pillars.text.words import at_most
 
 _MOST_NAMED = 50
 
@@ -55,5 +56,4 @@ class Upstream:
 
 @lru_cache(maxsize=256)
 def _listing(titles: frozenset[str]) -> str | None:
-    more = f" and {len(titles) - _MOST_NAMED:,} more" if len(titles) > _MOST_NAMED else ""
-    return ", ".join(sorted(titles)[:_MOST_NAMED]) + more or None
+    return at_most(sorted(titles), _MOST_NAMED) or None
