@@ -65,6 +65,16 @@ def old(request, tmp_path_factory):
             f"update {layout.DECISIONS} set decided_at = decided_at + ?", [day(56, 9) - now()]
         )
     mornings(57, 59)
+    with duckdb.connect(shop.file) as history:
+        history.execute(
+            f"""insert into {layout.LOADS} by name
+            select * replace (
+                load_id || 'x' as load_id, 'killed' as invocation_id, 'crash' as kind,
+                0 as result_count, $at as started_at, $at as finished_at, $at as loaded_at
+            )
+            from {layout.LOADS} where kind = 'run_results' order by finished_at desc limit 1""",
+            {"at": day(59, 7)},
+        )
     with receivers.webhook() as server:
         pillars("alert", HOOK=f"http://{server.address}")
     pillars("prune", "--keep", "17 days")
@@ -111,12 +121,12 @@ def test_incidents_and_decisions_are_kept(old, shop, killed_after, monkeypatch):
     past = shop.query(f"select {PAST} from pillars_incidents where resolution <> 'merged'")
     assert rows(past) == rows(old.past)
     # The lost day still stands in 0.3, and 0.2 gave it up as unrepaired.
-    assert len({row["resolution"] for row in past}) + len(old.open) == 7
+    assert len({row["resolution"] for row in past}) + len(old.open) == 8
 
 
 def test_the_next_run_announces_only_what_has_changed(old, shop, monkeypatch):
     shop.morning(59, old.results(59) | {"model.shop.broken": "success"}, hour=9)
-    assert alerts(shop, monkeypatch) == [("resolved", "broken")]
+    assert sorted(alerts(shop, monkeypatch)) == [("resolved", "broken"), ("resolved", "dbt")]
     shop.pillars.accept("storm", undo=True)
     shop.pillars.accept("dirty", undo=True)
     assert ("opened", "dirty") in alerts(shop, monkeypatch)

@@ -6,6 +6,7 @@ import pytest
 
 from harness.artifacts import Artifacts
 from harness.samples import days, hours, run_log
+from pillars.text.clock import now
 
 NOW = "2024-03-14 05:29"
 RUN_LOG = {
@@ -306,6 +307,9 @@ def test_rows_that_are_written_late_count_as_if_they_had_come_in_order(project, 
     assert [health[name] for name in names] == ["healthy", "failed", "healthy", "unknown"]
     (mended,) = project.view("pillars_incidents", "where asset_name = 'steady'")
     assert (mended["opened_at"].day, mended["resolved_at"].day) == (11, 12)
+    for command in (["prune", "--keep", f"{(now() - datetime(2024, 3, 8)).days} days"], ["status"]):
+        assert project.pillars(*command).code == 0
+    assert project.view("pillars_incidents", "where asset_name = 'steady'") == [mended]
 
 
 @pytest.mark.only("duckdb")

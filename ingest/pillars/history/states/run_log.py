@@ -12,7 +12,7 @@ from pillars.history.log_copy import newest_entries
 from pillars.history.store import History, Row
 from pillars.state.model import ALWAYS, MOMENT
 
-# A pipeline's rows from before its first stored one were left out on purpose, unless so recent.
+# Older rows that are not stored may have been pruned, or left out of a long log.
 OVERLAP = timedelta(days=1)
 _COLUMNS = (
     *("asset_id", "run_at", "started_at", "finished_at", "batch_date", "target_table"),
@@ -55,7 +55,11 @@ def unseen_rows(
             | {"effective_at": max(row["newest"], seen_until) + MOMENT}
             for row in retired
         ]
-    starts = {row["known_id"]: min(row["oldest"], row["newest"] - OVERLAP) for row in pipelines}
+    # From its first stored row or the balance on, and always its last day.
+    starts = {
+        row["known_id"]: min(max(row["oldest"] + OVERLAP, summed_until), row["newest"]) - OVERLAP
+        for row in pipelines
+    }
     logged = _not_stored(history, log, starts or {"": until})
     stored = _stored_since(history, logged)
     known = {row["entry_id"] for rows in stored.values() for row in rows}
