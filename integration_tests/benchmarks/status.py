@@ -34,7 +34,8 @@ def make_history(project, assets):
         now() - timedelta(hours=7), builds | checks | dict.fromkeys(ids[layer + 1 :: 97], "error")
     )
     shop.build(now() - timedelta(hours=1), checks | dict.fromkeys(ids[layer::97], "error"))
-    shop.ingest(project)
+    took = measure.seconds(partial(shop.ingest, project))
+    print(f"The first ingest of a project took {took:.0f} s.", flush=True)
     return project
 
 
@@ -104,7 +105,7 @@ def main():
                 long = lengthen(make_history(new_project(), options.assets), options.runs)
                 logged = make_history(with_run_log(new_project, options.logged), options.assets)
                 projects |= {
-                    f"{options.runs} runs": long,
+                    f"{options.runs} more runs": long,
                     f"{options.logged:,} logged runs": logged,
                 }
             for view in VIEWS:
