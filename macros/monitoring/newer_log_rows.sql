@@ -77,14 +77,22 @@
                     then next_run_due_at
                     else {{ pillars._seconds_after(sql, "succeeded_at", "longest_wait_seconds") }}
                 end as next_run_due_at,
-                case when outcome is null then duration_seconds end as duration_seconds,
+                case
+                    when outcome is null
+                    then duration_seconds
+                    else
+                        {{ sql.epoch.format("finished_at") }} - {{ sql.epoch.format("started_at") }}
+                end as duration_seconds,
                 retries,
                 case when outcome is null then last_run_url end as last_run_url,
                 last_invocation_id,
                 error_class,
                 case when outcome is null then known.message end as message,
                 case
-                    when not coalesce(has_ended, false) then pipeline_detail
+                    when outcome = 'failed'
+                    then 'The last run failed.'
+                    when not coalesce(has_ended, false)
+                    then pipeline_detail
                 end as pipeline_detail,
                 case
                     when outcome in ('failed', 'skipped')

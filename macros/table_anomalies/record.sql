@@ -72,7 +72,7 @@
         limit 1
     {% endset %}
     {% set answer, symptoms = pillars._query(newest) if states else none, {} %}
-    {% for row in (answer.rows if states else []) %}
+    {% for row in (answer if states else []) %}
         {% for name, value in zip(answer.column_names | map("lower") | list, row) if name.endswith("_symptoms") %}
             {% do symptoms.update({name.split("_")[0]: (value or "").split("\n")}) %}
         {% endfor %}

@@ -287,7 +287,7 @@ def test_the_views_show_new_rows_before_any_command_has_read_them(project, tmp_p
     project.database.create_table("run_log", RUN_LOG, RUNS + new)
     status = {row["asset_name"]: row for row in project.view("pillars_asset_status")}
     assert [status[row[0]]["pipeline_health"] for row in new] == ["failed", "healthy", "healthy"]
-    assert status["steady"]["summary"] == "Its pipeline is failed."
+    assert status["steady"]["summary"] == "The last run failed."
 
 
 @pytest.mark.only("duckdb")
