@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pillars.compare.segments import Segment
 from pillars.compare.warehouse import Warehouse, open_warehouse
@@ -55,6 +55,7 @@ class _Question:
     record: Row  # of its past, if that changed
     inputs: list[Row]
     privacy: Privacy
+    young_from: dict[str, datetime]  # by column: periods from then on are still maturing
 
 
 def find_causes(options: DbtOptions, selectors: Sequence[str], show_values: bool) -> list[Cause]:
@@ -165,7 +166,22 @@ def _question(
         json.loads(results[0]["baseline"] or "{}").get("standing") or {},
         [status[key] for key in nearest_first[:_MOST_INPUTS] if status[key]["relation_identifier"]],
         privacy,
+        _young_from(history, [table, *nearest_first[:_MOST_INPUTS]]),
     )
+
+
+def _young_from(history: History, asset_ids: Sequence[str]) -> dict[str, datetime]:
+    """By column, from which day its values have yet to settle, as these tables' checks learned."""
+    results = history.rows(f"""
+        select checked_at, baseline from {history.relation(layout.RESULTS)}
+        where asset_id in ({", ".join(map(history.literal, asset_ids))})
+            and baseline like '%"values:%'
+        order by run_at desc limit 3""")
+    return {
+        name.partition(":")[2].lower(): row["checked_at"] - timedelta(days=age + 1)
+        for row in reversed(results)
+        for name, (age, _) in json.loads(row["baseline"])["measured"].get("maturing", {}).items()
+    }
 
 
 def _read_tables(options: DbtOptions, questions: Sequence[_Question]) -> None:
@@ -192,7 +208,9 @@ def _answer(warehouse: Warehouse, question: _Question) -> None:
             inputs = [warehouse.dialect.quoted(*(row[p] for p in parts)) for row in question.inputs]
             found = examine_past(warehouse, fault, question.record, inputs, privacy)
             fault = fault.in_whole_table
-        more = examine(warehouse, fault, question.known_bad, privacy)
+        start = fault.bad_periods[0][0] if fault.bad_periods else datetime.min
+        maturing = [name for name, since in question.young_from.items() if start >= since]
+        more = examine(warehouse, fault, question.known_bad, privacy, maturing)
         if sentences := [s for s in found.sentences + more.sentences if s not in cause.from_table]:
             when = "".join(f" on {fault.name_of(start)}" for start, _ in fault.bad_periods[:1])
             cause.from_table += [f"Another fault{when}:"] * bool(place) + sentences

@@ -1,7 +1,7 @@
 """What the table says about a failing check: where the fault is, and how large."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
@@ -37,11 +37,15 @@ def examine(
     check: FailingRows,
     known_bad: Sequence[datetime],
     privacy: Privacy | None = None,
+    maturing: Collection[str] = (),
 ) -> Evidence:
-    """`known_bad` are the starts of periods that must not be taken for usual ones."""
+    """`known_bad` are the starts of periods that must not be taken for usual ones.
+
+    The `maturing` columns differ from older periods' only because the bad one is young.
+    """
     if check.metric in _NOT_OF_A_PERIOD or not (check.bad_periods or check.fault):
         return Evidence()
-    return _Examination(warehouse, check, known_bad, privacy or Privacy()).evidence()
+    return _Examination(warehouse, check, known_bad, privacy or Privacy(), maturing).evidence()
 
 
 def columns_of(warehouse: Warehouse, check: FailingRows) -> tuple[Column, ...]:
@@ -66,6 +70,7 @@ class _Examination:
         check: FailingRows,
         known_bad: Sequence[datetime],
         privacy: Privacy,
+        maturing: Collection[str],
     ) -> None:
         self.warehouse, self.check, self.privacy = warehouse, check, privacy
         self.columns = columns_of(warehouse, check)
@@ -77,7 +82,7 @@ class _Examination:
             (c for c in numbers if not privacy.is_marked(c.name)),
             key=lambda column: (column != self.subject, column.kind == "integer"),
         )[:_MOST_SUMS]
-        self.labels, self.ranges = self._labels()
+        self.labels, self.ranges = self._labels(maturing)
 
     def evidence(self) -> Evidence:
         check, fault = self.check, self.check.fault
@@ -171,11 +176,12 @@ class _Examination:
         middle = median(sizes.values() or [0])
         return Counts(cells, [n for n, size in sizes.items() if middle / 2 <= size <= middle * 2])
 
-    def _labels(self) -> tuple[dict[str, str], set[str]]:
+    def _labels(self, maturing: Collection[str]) -> tuple[dict[str, str], set[str]]:
         """The columns to break the fault down by, and those of them that are days or hours."""
         warehouse, check = self.warehouse, self.check
         kinds = ("text", "boolean", "integer", "other")
-        measures = {c.name: f"count(distinct {c.sql})" for c in self.columns if c.kind in kinds}
+        settled = (c for c in self.columns if c == self.subject or c.name.lower() not in maturing)
+        measures = {c.name: f"count(distinct {c.sql})" for c in settled if c.kind in kinds}
         distinct = warehouse.measure(self.rows, measures | {"": "count(*)"})
         names = segment_columns(self.columns, distinct, distinct[""])
         labels = {c.name: label(warehouse, c) for c in self.columns if c.name in names}

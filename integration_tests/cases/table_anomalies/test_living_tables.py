@@ -142,6 +142,7 @@ def said(new_project):
             found.setdefault(f"{name} in dbt", []).append(run[name].status)
             found.setdefault(name, []).append(failing)
         assert project.pillars("ingest").code == 0
+    found["why"] = project.pillars("why", "raw.orders", "--show-values").stdout
     return found
 
 
@@ -150,6 +151,12 @@ def test_rows_that_move_through_steps_are_quiet_until_a_column_is_no_longer_fill
     *quiet, due = said["orders"]
     assert quiet[:-1] == [[]] * (MORNINGS - 2)
     assert any("has carrier null in 100% of rows on 2024-04-17" in sentence for sentence in due)
+
+
+@duckdb_only
+def test_why_does_not_blame_the_step_that_young_rows_are_at(said):
+    assert "Rows with a null carrier" in said["why"]
+    assert "leg" not in said["why"]
 
 
 @duckdb_only
