@@ -55,7 +55,10 @@
             by_run or (after / rows - age * spec.period.seconds / 86400) | abs < 2
         ) %}
             {% set kind, order = "days", 0 %}
-        {% elif kind == "duplicate_pct" and after > 1.25 * before + 2 * width + chance %}
+        {# Rows that agree in only some columns may be a column's fault, unless there are more of them. #}
+        {% elif kind == "duplicate_pct" and after > 1.25 * before + 2 * width + chance and (
+            not spec.columns or now.rows > rows
+        ) %}
             {% set order, words = 2, "duplicates" %}
         {% elif kind == "null_pct" and (
             move if name in maturing else move | abs

@@ -63,6 +63,9 @@
                 avg(value_count / nullif(filled_rows, 0)) over {{ lately }} as usual_variety,
                 count(nullif(value_count, 0)) over {{ lately }} as filled_periods,
                 coalesce(avg(row_count) over {{ lately }}, row_count) as usual_rows,
+                {# A unit that changed in some rows moves the mean far more than the typical size. #}
+                {% set log_mean = "ln(nullif(absolute_total, 0) / nullif(row_count, 0))" %}
+                {{ log_mean }} - avg({{ log_mean }}) over {{ lately }} as mean_move,
                 {# Such as the month: each period has one value, and it has changed before. #}
                 coalesce(
                     value_count = 1
@@ -168,7 +171,7 @@
         norms as (
             select
                 {{
-                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total magnitude_error value_count usual_values table_ramps sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score usual_score usual_score_count".split() | join(
+                    "lane period period_start local_start periods_ago in_window is_dead row_count count_expected count_low count_high count_status column_id column_name column_kind is_key kind level usual_level score total mean_move magnitude_error value_count usual_values table_ramps sampled_rows filled_rows listed_share loss absent_share top_loss first_lost lost_values lost_share lost_1 lost_2 lost_3 lost_digests risen_label risen_share risen_mean_share risen_digest risen_digests thin_label thin_share thin_mean_share thin_digest multiple slot_score usual_score usual_score_count".split() | join(
                         ", "
                     )
                 }},

@@ -72,7 +72,8 @@ class Answers:
             sentences.append(f"{others} are good.")
         else:
             until = self._days.data_until(asset)
-            newest = f" It has data up to {self.calendar.name_moment(until)}." if until else ""
+            what = "was built on" if until == asset["last_successful_run_at"] else "has data up to"
+            newest = f" It {what} {self.calendar.name_moment(until)}." if until else ""
             return Answer(" ".join([f"Good to use.{newest}", *self._mixed([asset_id])]), spans)
         return Answer(" ".join(sentences + self._mixed([asset_id]) + self._who([asset_id])), spans)
 

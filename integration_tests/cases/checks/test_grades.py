@@ -27,6 +27,7 @@ LAST_DAYS = {
     "twice": day(30) * 2,
     "nulls": [(at, key, None, amount) for at, key, _, amount in day(30)],
     "cents": [(*row[:3], row[3] * 100) for row in day(30)],
+    "some_cents": [(*row[:3], row[3] * (1 if row[1] % 5 else 100)) for row in day(30)],
     "dearer": [(*row[:3], row[3] * 2) for row in day(30)],
 }
 AMOUNT, CITY = {"column_name": "amount", **AT}, {"column_name": "city", **AT}
@@ -38,6 +39,7 @@ MEANINGS = [
     ("twice", "table_anomalies", AT, "too_many_rows wrong table"),
     ("nulls", "table_anomalies", AT, "nulls:city wrong table"),
     ("cents", "table_anomalies", AT, "avg:amount wrong table"),
+    ("some_cents", "table_anomalies", AT, "avg:amount wrong table"),
     ("dearer", "table_anomalies", AT, "avg:amount unusual table"),
     ("empty", "volume_anomalies", AT, "too_few_rows wrong table"),
     ("busy", "volume_anomalies", AT, "too_many_rows unusual table"),

@@ -79,7 +79,7 @@ def test_no_private_value_is_in_what_dbt_writes(project, file):
 
 
 def test_a_marked_table_names_nothing(project):
-    assert "one value of channel" in project.run["marked"].failing[0]["detail"]
+    assert "a new value of channel" in project.run["marked"].failing[0]["detail"]
     assert "~" not in str(project.run["marked"].payload)
 
 

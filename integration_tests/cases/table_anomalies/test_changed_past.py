@@ -43,6 +43,7 @@ CHANGES = {
     "scaled": lambda rows: [(*row[:4], row[4] * 100) for row in rows],
     "cut": lambda rows: [(*row[:4], row[4] * 0.76) for row in rows],
     "nulled": lambda rows: [(*row[:4], None) for row in rows],
+    "zeroed": lambda rows: [(row[0].replace(minute=0), *row[1:4], 0) for row in rows],
     "updated": list,
     "upgraded": drop,
     "expiring": lambda rows: [row for row in rows if row[0] >= FIRST + timedelta(days=2)],
@@ -64,6 +65,7 @@ def check(project, today, tables):
     for name, rows in tables.items():
         cases.table(name, COLUMNS, rows)
         timing = {} if name.startswith("whole_") else {"timestamp_column": "at"}
+        timing |= {"columns": ["amount"]} if name == "zeroed" else {}
         cases.check(name, name, "table_anomalies", **timing)
     run = cases.run(project, pillars_as_of=f"2024-04-{today:02} 06:00")
     ingest = project.pillars("ingest")
@@ -150,6 +152,9 @@ def test_it_works_before_any_history_exists(runs):
         ),
         pytest.param("multiplied", "30 settled days now hold 10% more rows", marks=duckdb_only),
         pytest.param("fivefold", "30 settled days now hold 5 times as many", marks=duckdb_only),
+        pytest.param(
+            "zeroed", "3 settled days now hold a total amount that is 100%", marks=duckdb_only
+        ),
         pytest.param("nulled", "3 settled days now hold amount null in 100% of", marks=duckdb_only),
     ],
 )

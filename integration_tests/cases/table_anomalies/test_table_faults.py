@@ -93,17 +93,17 @@ FAULTS = {
     "04-03": (
         put("order_id", 424242),
         "distribution:order_id",
-        "has one value of order_id in 50% of rows on 2024-04-03; usually 0%",
+        "has a new value of order_id in 50% of rows on 2024-04-03. `pillars why` names it",
     ),
     "03-19": (
         put("order_id", 0, 4),
         "distribution:order_id",
-        "has one value of order_id in 25% of rows on 2024-03-19; usually 0%",
+        "has a new value of order_id in 25% of rows on 2024-03-19. `pillars why` names it",
     ),
     "04-05": (
         put("contact", "someone@example.com"),
         "distribution:contact",
-        "has one value of contact in 50% of rows on 2024-04-05; usually 0%",
+        "has a new value of contact in 50% of rows on 2024-04-05. `pillars why` names it",
     ),
     "04-07": (
         lambda rows: rows + put("amount", lambda old: old + 1, 1)(rows[:32]),
