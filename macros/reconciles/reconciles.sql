@@ -3,8 +3,13 @@
     {% set spec, other = pillars._reconciled_sides(relation, kwargs) %}
     {% set sql = spec.sql %}
     {% do pillars._sees(spec, ["too_few_rows", "too_many_rows"]) %}
-    {% do pillars._sees(spec, ["sum", "avg"], spec.sum + (spec.to_sum or [])) %}
+    {% do pillars._sees(spec, ["sum", "avg"], spec.sum) %}
     {% do pillars._sees(spec, ["nulls"], spec["count"]) %}
+    {% for ours, theirs in zip(spec.metrics, other.metrics) if ours.name != theirs.name %}
+        {% do pillars._sees(
+            spec, [(theirs.name.strip('"`') ~ " as " ~ ours.name.strip('"`')) | lower]
+        ) %}
+    {% endfor %}
     {% set measured, measures = pillars._measured_sides(spec, other) %}
     {% set change = pillars._changed_match(spec, other) %}
     {% set metrics = [] %}

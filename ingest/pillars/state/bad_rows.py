@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 
+from pillars.dbt.artifacts.graph import reachable
 from pillars.state.checks import CheckState
 from pillars.state.evidence import Evidence
 from pillars.state.model import (
@@ -273,13 +274,27 @@ class Holdings:
         record = fault.check and self._evidence.memory.verdicts.get(fault.check.check_id)
         return set(record.verdict.sees) if record and record.verdict else set()
 
+    def _symptoms_in(self, asset_id: str, fault: Fault) -> set[str]:
+        """With those of its column under the names that checks on the way to this table give it."""
+        lineage, symptoms = self._evidence.lineage, self._symptoms_of(fault)
+        for key in lineage.in_order({asset_id, *reachable(lineage.parents, [asset_id])}):
+            verdicts = (state.record.verdict for state in self._evidence.checks(key))
+            renames = [seen.partition(" as ") for one in verdicts if one for seen in one.sees]
+            symptoms |= {
+                f"{kind}:{new}"
+                for kind, _, column in (symptom.partition(":") for symptom in symptoms)
+                for old, _, new in renames
+                if new and old == column
+            }
+        return symptoms
+
     def _clears(self, state: CheckState, fault: Fault, period: datetime) -> bool:
         """Whether the check would see the fault, and finds that period well in the present rows."""
         verdict, periods = state.record.verdict, state.record.periods
         if not verdict or not state.has_seen_present_rows:
             return False
         is_same_rule = fault.check is not None and fault.check.rule == (state.check.rule or "")
-        symptoms = self._symptoms_of(fault)
+        symptoms = self._symptoms_in(state.asset.node_id, fault)
         of_column = (f"*:{symptom.partition(':')[2]}" for symptom in symptoms)
         is_seen = is_same_rule or not {"*", *symptoms, *of_column}.isdisjoint(verdict.sees)
         is_measured = (verdict.charted_from or NEVER) <= period <= (periods.judged_until or ALWAYS)

@@ -292,6 +292,7 @@ class CheckState:
             run_url=self.record.verdict.run_url if self.record.verdict else None,
             check=self.check,
             findings=bad.findings,
+            learned_until=bad.learned_until,
             continues=bad.continues and prefix + bad.continues,
             needs_refresh=self.asset.materialized == "incremental"
             and any(one.scope is Scope.STEP for one in bad.findings),

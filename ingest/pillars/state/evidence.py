@@ -1,5 +1,6 @@
 """All that is known of each asset, and the faults that follow from that alone."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -9,6 +10,7 @@ from pillars.state.checks import CheckState
 from pillars.state.lineage import SOURCE_FRESHNESS, Lineage
 from pillars.state.memory import Memory
 from pillars.state.model import (
+    ALWAYS,
     DBT,
     TOO_FEW_ROWS,
     Acceptance,
@@ -105,6 +107,12 @@ class Evidence:
         unit = (fault.check or self.lineage.assets[fault.asset_id]).period
         starts = sorted({finding.period for finding in fault.findings if finding.period})
         return [(start, self.settings.end_of(start, unit)) for start in starts]
+
+    def learned_periods(self, fault: Fault) -> Iterator[tuple[datetime, datetime]]:
+        """Those after it that are just as far off, and pass because the check has learned that."""
+        for _, start in self.named_periods(fault)[-1:] if fault.learned_until else ():
+            while fault.check and start <= (fault.learned_until or ALWAYS):
+                yield start, (start := self.settings.end_of(start, fault.check.period))
 
     def broke_at(self, fault: Fault) -> datetime:
         """A period that is missing has been so since it fell due."""

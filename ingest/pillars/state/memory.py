@@ -21,7 +21,7 @@ from pillars.state.run_log import Pipeline
 from pillars.state.verdicts import CheckRecord
 
 # Raise it with any change to the rules, so that each history works its state out again.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 
 @dataclass

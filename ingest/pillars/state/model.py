@@ -243,6 +243,7 @@ class Fault(Onset):
     failures: int | None = None
     findings: list[Finding] = field(default_factory=list)  # of a run: its failed batches
     continues: str | None = None  # the id of the same fault in the period before
+    learned_until: datetime | None = None  # the last period that passes with the same fault
     cause: Cause | None = None
     error_class: str | None = None
     needs_refresh: bool = False  # an ordinary build will not replace its rows

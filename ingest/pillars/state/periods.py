@@ -26,6 +26,7 @@ class BadPeriod(Onset):
     is_held: bool = False  # someone has acknowledged it
     stands_until: datetime = ALWAYS  # its check took it for accepted, so an earlier pass is void
     is_new_normal: bool = False  # the detector has since learned the change that it began
+    learned_until: datetime | None = None  # the last period that passed only for that reason
 
     @property
     def name(self) -> str:
@@ -70,7 +71,9 @@ class Periods:
         for key in sorted(listed, key=lambda key: key[1] or ALWAYS):
             if key in before:
                 standing[key] = replace(before[key], findings=listed[key])
-            elif self._counts(key, listed[key], verdict):
+                continue
+            hid_it = _learned_over(key, self.bad)
+            if hid_it or self._counts(key, listed[key], verdict):
                 bad = BadPeriod(
                     symptom=key[0],
                     period=key[1],
@@ -78,7 +81,7 @@ class Periods:
                     first_checked_at=verdict.checked_at or verdict.run_at,
                     **vars(onset),
                 )
-                earlier = self._period_before(bad, before | standing)
+                earlier = hid_it or self._period_before(bad, before | standing)
                 is_run_on = earlier and not all(map(is_accepted, earlier.findings))
                 standing[key] = _continuing(bad, earlier) if earlier and is_run_on else bad
 
@@ -94,7 +97,7 @@ class Periods:
                 found = [replace(finding, in_window=False) for finding in bad.findings]
                 standing[key] = replace(bad, findings=found)
         if verdict.is_new_normal:
-            _mark_new_normal(list(standing.values()))
+            _mark_new_normal(list(standing.values()), verdict.window_end)
         for bad in list(_given_up(list(standing.values()), verdict)):
             del standing[bad.symptom, bad.period]
             ended.append(
@@ -139,11 +142,22 @@ def _continuing(bad: BadPeriod, earlier: BadPeriod) -> BadPeriod:
     return replace(bad, continues=earlier.name, **began)
 
 
-def _mark_new_normal(standing: list[BadPeriod]) -> None:
+def _learned_over(key: Key, standing: list[BadPeriod]) -> BadPeriod | None:
+    """The bad period from which the check had learned to pass this one, with the same fault."""
+    symptom, period = key
+    for bad in standing:
+        is_later = period and bad.period and bad.period < period <= (bad.learned_until or ALWAYS)
+        if is_later and bad.symptom == symptom:
+            return bad
+    return None
+
+
+def _mark_new_normal(standing: list[BadPeriod], until: datetime | None) -> None:
     """The change that has been learned is the latest row of bad periods."""
     latest = max(standing, key=lambda bad: bad.period or ALWAYS, default=None)
     for bad in standing:
         bad.is_new_normal |= latest is not None and bad.opening == latest.opening
+        bad.learned_until = until if bad is latest else bad.learned_until
 
 
 def _is_repaired(bad: BadPeriod, verdict: Verdict, measured: set[str]) -> bool:

@@ -144,3 +144,35 @@ def test_a_check_of_some_columns_clears_no_fault_of_another(shop):
         results = dict(zip(checks, passes, strict=True))
         shop.morning(number, results | {shop.check: counts(number, {}, *found)})
     assert shop.contracts(*facts) == ["certified", "certified", "warning"]
+
+
+def test_a_check_clears_a_fault_of_a_column_that_was_renamed_on_the_way(shop):
+    staged, renaming = reconciled(shop, "staged", materialized="view")
+    facts = [shop.model(name, staged, materialized="incremental") for name in ("that", "other")]
+    checks = [renaming, *(shop.test("pillars.reconciles", one, severity="warn") for one in facts)]
+    watched = [["avg:amount", "price as amount"], ["avg:amount"], ["avg:tax"]]
+    for number, found in [(2, [bad(1, "avg:price", "typical", "wrong")]), (3, [])]:
+        results = {k: counts(number, sees=sees) for k, sees in zip(checks, watched, strict=True)}
+        shop.morning(number, results | {shop.check: counts(number, {}, *found)})
+    assert shop.contracts(*facts) == ["certified", "warning"]
+
+
+def test_days_that_pass_only_because_a_fault_was_learned_are_not_good(shop):
+    """Days 1 to 5 are rewritten at once. The check fails three, and takes the rest for normal."""
+
+    def rewritten(failing, passing=()):
+        result = counts(6, dict.fromkeys([*failing, *passing], 300), window=5)
+        for one in result["payload"]["findings"]:
+            one["status"] = "pass" if one["period_start"] in map(day, passing) else one["status"]
+        return result
+
+    def bad_days():
+        rows = shop.query("from pillars_bad_periods order by period_start")
+        return [row["period_start"] for row in rows], {row["incident_id"] for row in rows}
+
+    shop.morning(6, {shop.check: counts(6)})
+    shop.morning(6, {shop.check: rewritten([1, 2, 3], [4, 5])}, hour=8)
+    days, incidents = bad_days()
+    assert days == [day(number) for number in range(1, 6)]
+    shop.morning(6, {shop.check: rewritten([4])}, hour=9)
+    assert bad_days() == ([day(4)], incidents)

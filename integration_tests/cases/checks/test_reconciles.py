@@ -215,6 +215,7 @@ def test_it_says_which_faults_it_would_see(run):
         "sum:amount",
         "avg:amount",
     ]
+    assert run["kilometres"].payload["sees"][-1].startswith("amount as amount * case")
 
 
 def test_lost_rows_give_one_finding_and_a_warning(run):

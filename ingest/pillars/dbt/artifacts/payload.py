@@ -124,11 +124,10 @@ def read_payload(
         sees = strings(document["sees"]) if "sees" in document else sees_of(check, metrics)
         facts["sees"] = lines(sees)
         facts |= for_state(f"pillars.{check}", of_periods, failing + earlier, checked_at)
-    if of_periods and not failing_total:
+    if of_periods:
         learned = _as_ratios(of_periods) if check == "reconciles" else of_periods
-        facts["is_new_normal"] = is_new_normal(learned) or any(
-            entry.get("is_new_normal") is True for entry in [document, *entries]
-        )
+        is_stated = any(entry.get("is_new_normal") is True for entry in [document, *entries])
+        facts["is_new_normal"] = is_new_normal(learned) or (is_stated and not failing_total)
     for name in ("max_event_time", "max_ingested_at", "warn_at", "expected_by"):
         facts[name] = moment(first.get(name))
     return Payload(

@@ -44,11 +44,15 @@ def bad_rows_in(engine: Engine, asset_id: str) -> Iterator[tuple[Fault, Period, 
             grade = Grade.UNUSUAL if is_known_dirt(fault) else fault.grade
             for period in holdings.spoilt_periods(fault) or whole:
                 yield fault, period, grade, is_inherited
+            for period in engine.evidence.learned_periods(fault):
+                yield fault, period, Grade.UNUSUAL, is_inherited
     for rows in holdings.held_by(asset_id):
         if outlasts_a_build(rows.fault) and not is_known_dirt(rows.fault):
             is_dated = rows.periods and holdings.follows_by_period(asset_id, rows)
             for period in rows.periods if is_dated else whole:
                 yield rows.fault, period, rows.fault.grade, True
+            for period in engine.evidence.learned_periods(rows.fault) if is_dated else ():
+                yield rows.fault, period, Grade.UNUSUAL, True
 
 
 def _is_empty(fault: Fault) -> bool:
