@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -27,7 +28,7 @@ _FORWARDED = [
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
     if hasattr(signal, name)
 ]
-_FILE_CLOCK_SECONDS = 0.02  # by which files' times lag behind the clock
+_FILE_CLOCK_SECONDS = 0.02  # the tick of the clock that gives files their times
 
 
 class WrappedDbt:
@@ -134,9 +135,10 @@ class WrappedDbt:
 
     def _is_new(self, path: Path) -> bool:
         """A wrapper script may copy a file here with its old time of modification."""
-        stat = path.stat() if path.is_file() else None
-        changed = max(stat.st_mtime, stat.st_ctime) if stat else 0
-        return changed >= self._started - _FILE_CLOCK_SECONDS
+        if not path.is_file():
+            return False
+        stat, started = path.stat(), self._started - _FILE_CLOCK_SECONDS
+        return max(stat.st_mtime, stat.st_ctime) >= started - _clock_lag(path.parent)
 
     def _environment(self) -> dict[str, str]:
         """`pillars run --target prod -- dbt build` must build prod, not only record it there."""
@@ -150,6 +152,13 @@ class WrappedDbt:
             if value := getattr(self._given, name):
                 environment[variable] = str(value)
         return environment
+
+
+def _clock_lag(folder: Path) -> float:
+    """Seconds by which the times of files there are behind. A mounted folder has its own clock."""
+    with suppress(OSError), tempfile.TemporaryFile(dir=folder) as probe:
+        return time.time() - os.fstat(probe.fileno()).st_mtime
+    return 0
 
 
 def _in_foreground() -> bool:
