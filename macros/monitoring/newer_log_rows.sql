@@ -111,16 +111,21 @@
     from {{ states }}
     where resource_type <> 'pipeline'
     union all
-    select asset_id, asset_name, {{ facts }}
+    {# Trino plans `pipelines` anew each time that it is named, and a query may have only 150 stages. #}
+    select coalesce(source_id, asset_id), coalesce(source_name, asset_name), {{ facts }}
     from pipelines
-    union all
-    select source_id, source_name, {{ facts }}
-    from pipelines
-    join
+    cross join {{ pillars._inline_rows("copies", ["is_of_source"], [["false"], ["true"]]) }}
+    left join
         (
-            select asset_id as source_id, asset_name as source_name, loaded_by
+            select
+                asset_id as source_id,
+                asset_name as source_name,
+                loaded_by,
+                loaded_by is not null as is_loaded
             from {{ states }}
             where loaded_by is not null
         ) as sources
-        on {{ sql.has_line.format("loaded_by", "asset_id") }}
+        on is_loaded = is_of_source
+        and {{ sql.has_line.format("loaded_by", "asset_id") }}
+    where source_id is not null or not is_of_source
 {% endmacro %}

@@ -24,7 +24,7 @@ CHECKS = {
 HOURLY = {"column_name": "amount", "metrics": "sum", "period": "hour", "timezone": "Asia/Kolkata"}
 LEARNED, STEADY, MENDED, RESTATED = 1, 2, 3, 4
 MODEL = """{{{{ config(materialized='view') }}}}
-select "at", case when cast("at" as date) = '2024-02-09' then {} else 1 end * amount as amount
+select "at", case when cast("at" as date) = date '2024-02-09' then {} else 1 end * amount as amount
 from {{{{ source('raw', 'orders') }}}}"""
 
 
