@@ -35,6 +35,8 @@ def make_history(project, assets):
     )
     shop.build(now() - timedelta(hours=1), checks | dict.fromkeys(ids[layer::97], "error"))
     took = measure.seconds(partial(shop.ingest, project))
+    if project.database.kind == "postgres":
+        project.database.query("analyze")  # as autovacuum does within a minute
     print(f"The first ingest of a project took {took:.0f} s.", flush=True)
     return project
 

@@ -26,8 +26,7 @@
                 ) as age
             from {{ log }} as entries
             left join known on known.asset_id = entries.asset_id
-            {# As an equality, Postgres expects few rows, and spends no seconds compiling the query. #}
-            where case when run_at <= logged_until then 0 else 1 end = 1
+            where {{ pillars._seldom("logged_until is null or run_at > logged_until") }}
         ),
 
         newest as (
@@ -123,9 +122,12 @@
                 loaded_by,
                 loaded_by is not null as is_loaded
             from {{ states }}
-            where loaded_by is not null
+            where {{ pillars._seldom("loaded_by is not null") }}
         ) as sources
         on is_loaded = is_of_source
         and {{ sql.has_line.format("loaded_by", "asset_id") }}
     where source_id is not null or not is_of_source
 {% endmacro %}
+
+{# A condition as an equality, of which Postgres expects few rows. Else it spends seconds compiling the view. #}
+{% macro _seldom(condition) %} case when {{ condition }} then 1 else 0 end = 1 {% endmacro %}

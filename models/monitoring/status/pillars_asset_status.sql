@@ -38,7 +38,7 @@ with
                 health as pipelines
                 on {{ sql.has_line.format("upstream_pipeline_ids", "pipelines.asset_id") }}
             where
-                upstream_pipeline_ids is not null
+                {{ pillars._seldom("upstream_pipeline_ids is not null") }}
                 and pipelines.asset_id like 'pipeline.%'
                 and pipelines.pipeline_health in ('failed', 'skipped', 'overdue')
         ),
