@@ -53,6 +53,7 @@ class Context:
             "modules": SimpleNamespace(re=re, datetime=datetime),
             "return": _return,
             "tojson": json.dumps,
+            "zip": zip,
         }
 
     def __getitem__(self, macro: str) -> Callable[..., Any]:
