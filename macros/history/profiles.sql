@@ -55,7 +55,8 @@
 
 {#
     The periods to read. Those whose count or marks have moved are read, and so is one that gets a
-    finding, unless its marks vouch for it. The check may want others. Of the rest, one has its turn.
+    finding, unless its marks vouch for it. The check may want others. Of the rest one more is read:
+    the next to leave the chart, so that each gets a last look, or else an older one in its turn.
 #}
 {% macro _periods_to_read(spec, periods, recalled, wanted=[]) %}
     {% set chosen, unread = [], [] %}
@@ -67,8 +68,12 @@
         {% else %} {% do unread.append(period) %}
         {% endif %}
     {% endfor %}
-    {% set turns = unread[: spec.chart - 3] %}
-    {% do chosen.append(turns[spec.clock // spec.period.seconds % turns | length]) if turns %}
+    {% set charted = unread | selectattr("is_charted") | list %}
+    {% if charted %} {% do chosen.append(charted[-1]) %}
+    {% elif unread %}
+        {% set turn = spec.clock // spec.period.seconds % unread | length %}
+        {% do chosen.append((unread | reverse | list)[turn]) %}
+    {% endif %}
     {{ return(chosen) }}
 {% endmacro %}
 
@@ -91,23 +96,16 @@
     {% for period in periods or [] %} {% do counted.update({period.period: period}) %} {% endfor %}
     {% for row in pillars._query(spec.sql.before_check ~ query) if not periods or row[0] | int | string in counted %}
         {% set id = row[0] | int | string %}
-        {% set period, then = counted.get(id) or {"rows": row[1] | int}, recalled.get(
-            id, {}
-        ).get("text") %}
-        {% do profiles.update(
-            {
-                id: {
-                    "rows": period.rows,
-                    "text": (
-                        then
-                        if then and row[2] and pillars._is_same_text(then, row[2])
-                        else row[2]
-                    ),
-                    "marks": period.get("marks"),
-                    "age": period.get("age"),
-                }
-            }
-        ) %}
+        {% set period = counted.get(id) or {"rows": row[1] | int} %}
+        {% set then = recalled.get(id, {}).get("text") %}
+        {% set text = then if then and row[2] and pillars._is_same_text(then, row[2]) else row[2] %}
+        {% set profile = {
+            "rows": period.rows,
+            "text": text,
+            "marks": period.get("marks"),
+            "age": period.get("age"),
+        } %}
+        {% do profiles.update({id: profile}) %}
         {% for label in fromjson("[" ~ (row[3] or "") ~ "]") %}
             {% do spec.labels.update(
                 {label.labelled_column ~ " " ~ label.labelled_digest: label}
@@ -120,9 +118,8 @@
 {# Whether two profiles are equal but for the last digits of sums, which vary by the run. #}
 {% macro _is_same_text(then, now) %}
     {% if then == now %} {{ return(true) }} {% endif %}
-    {% set before, after = modules.re.findall("[^ ,:}]+", then), modules.re.findall(
-        "[^ ,:}]+", now
-    ) %}
+    {% set before = modules.re.findall("[^ ,:}]+", then) %}
+    {% set after = modules.re.findall("[^ ,:}]+", now) %}
     {% for old, new in zip(before, after) if old != new %}
         {% if not (old | float and (old | float - new | float) | abs <= 1e-9 * old | float | abs) %}
             {{ return(false) }}

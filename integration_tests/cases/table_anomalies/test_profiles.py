@@ -93,6 +93,13 @@ def tables(step, today):
             for at, n, channel, amount in steady(today)
         ],
     )
+    made["unmarked"] = (
+        {"at": "timestamp", "remark": "text"},
+        [
+            (row[0], respelled.get(row[2], row[2]) if row[1] // 100 == 23 else row[2])
+            for row in steady(today)
+        ],
+    )
     made["refunded"] = (COLUMNS | {"elapsed": "bigint", "recency": "bigint"}, refunded(today))
     made["restamped"] = ({"at": "timestamp", "id": "bigint", "size": "bigint"}, restamped(today))
     return made
@@ -166,6 +173,13 @@ def test_a_small_cut_fails_in_a_past_that_never_moved(runs):
 def test_an_old_day_whose_text_is_overwritten_at_the_same_length_fails(runs):
     assert [said(run["respelled"]) for run in runs[:LAST_DAILY]] == [[]] * LAST_DAILY
     assert "channel = x in 35% of rows on 2024-04-11" in said(runs[LAST_DAILY]["respelled"])[0]
+
+
+def test_text_that_no_mark_can_show_is_read_again_before_it_leaves_the_chart(runs):
+    found = verdicts(runs[LAST_DAILY]["unmarked"])
+    assert {day for (day, _), (status, *_) in found.items() if status == "fail"} == {
+        "2024-03-24 00:00:00"
+    }
 
 
 @pytest.mark.parametrize("name", ["refunded", "restamped"])
