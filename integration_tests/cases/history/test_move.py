@@ -12,6 +12,7 @@ from harness.recorded import Release
 from pillars import PillarsError, Project
 from pillars.history import History, layout, open_state
 from pillars.history.markers import counted_loads
+from pillars.text.clock import now
 
 pytestmark = pytest.mark.only("duckdb", "postgres")
 
@@ -58,7 +59,10 @@ def old(request, tmp_path_factory):
             shop.pillars.ack("owed", by="ana")
             shop.pillars.accept("storm", reason="a storm")
             shop.pillars.alert()
-            assert shop.pillars.prune("4 days").results
+            # Two incidents ended before this, and must stay pruned when state is worked out anew.
+            assert shop.pillars.prune(
+                f"{(now() - day(56, 12)).total_seconds():.0f} seconds"
+            ).results
         else:
             release = Release(request.param, tmp_path_factory.mktemp("release"))
             commands = [["ingest", *runs], ["ack", "owed", "--by", "ana"]]

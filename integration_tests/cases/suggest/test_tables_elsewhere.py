@@ -1,6 +1,7 @@
 """Tables that a package declares, and those that a DuckDB in memory keeps in files."""
 
 import pytest
+import yaml
 
 ROWS = """select n as id, timestamp '2024-06-12 23:30' - to_hours(n) as paid_at, n / 7 as amount
     from range(1000) as r (n)"""
@@ -14,6 +15,8 @@ def test_a_packages_source_gets_proposals_and_an_external_model_is_read(new_proj
     project.write("models/payments.sql", "{{ config(materialized='external') }}" + ROWS)
     table = {"name": "charges", "config": {"meta": {"external_location": "payments.parquet"}}}
     listing = {"sources": [{"name": "billing", "tables": [table]}]}
+    packages = yaml.safe_load((project.folder / "packages.yml").read_text())["packages"]
+    project.write("packages.yml", {"packages": [*packages, {"local": "billing"}]})
     project.write("dbt_packages/billing/dbt_project.yml", {"name": "billing"})
     project.write("dbt_packages/billing/models/sources.yml", listing)
     assert project.dbt("run", "--select", "payments").code == 0

@@ -18,7 +18,7 @@ from pillars.history.store import History, Row
 from pillars.state.memory import Memory, as_plain, from_plain
 
 FinalRows = dict[str, list[Row]]  # of pillars_stored_incidents and pillars_stored_odd_runs
-FINAL_TABLES = (INCIDENTS, ODD_RUNS)
+FINAL_TABLES = {INCIDENTS: "resolved_at", ODD_RUNS: "run_at"}  # with the column that dates a row
 
 
 def newest_balance(history: History) -> Row | None:

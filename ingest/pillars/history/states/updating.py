@@ -26,7 +26,13 @@ from pillars.history.loading import store
 from pillars.history.markers import already_stored
 from pillars.history.node_changes import BEFORE_ANY_MANIFEST
 from pillars.history.states import checkpoints
-from pillars.history.states.balance import FinalRows, newest_balance, read_balance, write_balance
+from pillars.history.states.balance import (
+    FINAL_TABLES,
+    FinalRows,
+    newest_balance,
+    read_balance,
+    write_balance,
+)
 from pillars.history.states.events import Facts, count_until
 from pillars.history.states.run_log import unseen_rows
 from pillars.history.store import History, Row
@@ -120,7 +126,8 @@ class State:
             whole = [m for m, count in zip(self._markers, counts) if m["event_count"] == count]  # noqa: B905
             late_enough = [row for row in whole if row["events_until"] >= cutoff] or whole[:1]
             aged = [row for row in late_enough if row["events_until"] < now() - _BALANCE_AGE]
-            if not (late_enough and self._write_balance(aged[0] if aged else late_enough[-1])):
+            chosen = aged[:1] or late_enough[-1:]
+            if not (chosen and self._write_balance(chosen[0], cutoff)):
                 raise PillarsError("Another command has just changed history: try again.")
         self._reread()
 
@@ -130,9 +137,12 @@ class State:
         self._is_whole = True
         self._write()
 
-    def _write_balance(self, marker: Row) -> bool:
+    def _write_balance(self, marker: Row, cutoff: datetime = ALWAYS) -> bool:
+        """What had ended before the cutoff is left out, or it would come back with the state."""
         if memory := checkpoints.read_memory(self._history, marker):
             final = checkpoints.read_final_rows(self._history, marker)
+            for table, ended_at in FINAL_TABLES.items():
+                final[table] = [row for row in final[table] if (row[ended_at] or NEVER) >= cutoff]
             write_balance(self._history, memory, final, now())
         return memory is not None
 
