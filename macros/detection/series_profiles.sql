@@ -48,11 +48,10 @@
     {% endfor %}
 
     {% set json = "[" ~ texts | join(",") ~ "]" %}
-    {% if none in texts or json | length > spec.sql.longest_query // 3 or most_values and fromjson(
-        json
-    ) | map(
-        attribute="c4"
-    ) | unique | list | length > most_values %}
+    {% set is_too_long = none in texts or json | length > spec.sql.longest_query // 3 %}
+    {% set entries = fromjson(json) if most_values and not is_too_long else [] %}
+    {% set values = entries | map(attribute="c4") | unique | list %}
+    {% if is_too_long or values | length > (most_values or 0) %}
         {% set stored = {"too_large": {}} %}
     {% else %}
         {% set names, short_types = [], {} %}
@@ -73,14 +72,15 @@
 
 {# A profile of every period. If one of the two oldest that were read again has been rewritten, all are read. #}
 {% macro _current_profiles(spec, measure, recalled) %}
-    {% set periods = pillars._count_periods(spec) if recalled else none %}
-    {% set chosen = pillars._periods_to_read(spec, periods, recalled) if recalled else none %}
+    {% if not recalled %} {{ return(pillars._read_profiles(spec, measure, none, {})) }} {% endif %}
+    {% set periods = pillars._count_periods(spec) %}
+    {% set chosen = pillars._periods_to_read(spec, periods, recalled) %}
     {% set profiles = pillars._read_profiles(spec, measure, chosen, recalled) %}
     {% set is_rewritten = [] %}
-    {% for period in periods or [] if period.period in profiles and recalled.get(period.period, {}).get("rows") == period.rows %}
+    {% for period in periods if period.period in profiles and recalled.get(period.period, {}).get("rows") == period.rows %}
         {% do is_rewritten.append(profiles[period.period].text != recalled[period.period].text) %}
     {% endfor %}
-    {% set unread = (periods or []) | reject("in", chosen) | list %}
+    {% set unread = periods | reject("in", chosen) | list %}
     {% if true in is_rewritten[-2:] %}
         {% do profiles.update(pillars._read_profiles(spec, measure, unread, recalled)) %}
     {% else %}

@@ -232,10 +232,13 @@ class Holdings:
         record = self._evidence.builds(asset.node_id)
         if record.refreshed_at >= inputs or not outlasts_a_build(rows.fault):
             return True
+        if not rows.periods:
+            return False
         checks = self._evidence.checks(asset.node_id)
-        return bool(rows.periods) and all(
+        symptoms = self._symptoms_in(asset.node_id, rows.fault)
+        return all(
             start in record.built_batches
-            or any(self._clears(one, rows.fault, start) for one in checks)
+            or any(self._clears(one, rows.fault, symptoms, start) for one in checks)
             for start, _ in rows.periods
         )
 
@@ -288,13 +291,14 @@ class Holdings:
             }
         return symptoms
 
-    def _clears(self, state: CheckState, fault: Fault, period: datetime) -> bool:
+    def _clears(
+        self, state: CheckState, fault: Fault, symptoms: set[str], period: datetime
+    ) -> bool:
         """Whether the check would see the fault, and finds that period well in the present rows."""
         verdict, periods = state.record.verdict, state.record.periods
         if not verdict or not state.has_seen_present_rows:
             return False
         is_same_rule = fault.check is not None and fault.check.rule == (state.check.rule or "")
-        symptoms = self._symptoms_in(state.asset.node_id, fault)
         of_column = (f"*:{symptom.partition(':')[2]}" for symptom in symptoms)
         is_seen = is_same_rule or not {"*", *symptoms, *of_column}.isdisjoint(verdict.sees)
         is_measured = (verdict.charted_from or NEVER) <= period <= (periods.judged_until or ALWAYS)

@@ -10,7 +10,6 @@ from pillars.state.checks import CheckState
 from pillars.state.lineage import SOURCE_FRESHNESS, Lineage
 from pillars.state.memory import Memory
 from pillars.state.model import (
-    ALWAYS,
     DBT,
     TOO_FEW_ROWS,
     Acceptance,
@@ -110,9 +109,13 @@ class Evidence:
 
     def learned_periods(self, fault: Fault) -> Iterator[tuple[datetime, datetime]]:
         """Those after it that are just as far off, and pass because the check has learned that."""
-        for _, start in self.named_periods(fault)[-1:] if fault.learned_until else ():
-            while fault.check and start <= (fault.learned_until or ALWAYS):
-                yield start, (start := self.settings.end_of(start, fault.check.period))
+        if not (fault.check and fault.learned_until and (named := self.named_periods(fault))):
+            return
+        start = named[-1][1]
+        while start <= fault.learned_until:
+            end = self.settings.end_of(start, fault.check.period)
+            yield start, end
+            start = end
 
     def broke_at(self, fault: Fault) -> datetime:
         """A period that is missing has been so since it fell due."""
